@@ -1,0 +1,43 @@
+package conf
+
+import (
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+var (
+	dumpHeading = regexp.MustCompile(`(?m)^# configuration file (.+):\r?\n`)
+
+	// With 2>&1, nginx's own messages land before or after the dump.
+	dumpMessages = regexp.MustCompile(`(?m)^(?:nginx: |\d{4}/\d\d/\d\d \d\d:\d\d:\d\d \[).*\n?`)
+)
+
+// splitDump cuts the output of "nginx -T" into its files, and names the first.
+// It returns no files for any other text.
+func splitDump(text string) (main string, files map[string]string) {
+	text = strings.TrimPrefix(text, bom)
+	before, _, found := strings.Cut(text, "# configuration file ")
+	if !found || strings.ContainsAny(dumpMessages.ReplaceAllString(before, ""), ";{") {
+		return "", nil
+	}
+	headings := dumpHeading.FindAllStringSubmatchIndex(text, -1)
+	if len(headings) == 0 {
+		return "", nil
+	}
+	files = make(map[string]string, len(headings))
+	for i, h := range headings {
+		body := text[h[1]:]
+		if i+1 < len(headings) {
+			body = text[h[1]:headings[i+1][0]]
+		}
+		body = dumpMessages.ReplaceAllString(body, "")
+		path := filepath.Clean(text[h[2]:h[3]])
+		if i == 0 {
+			main = path
+		}
+		// nginx adds one line feed after each file.
+		files[path] = strings.TrimSuffix(body, "\n")
+	}
+	return main, files
+}

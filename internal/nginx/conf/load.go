@@ -1,0 +1,296 @@
+package conf
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+const (
+	// MaxBytes is the most configuration that is read, all files together.
+	MaxBytes = 64 << 20
+
+	// maxExpanded bounds the directives once includes are repeated in place,
+	// since a few small files can include each other into billions.
+	maxExpanded = 10_000_000
+)
+
+var errTooLarge = fmt.Errorf("more than %d MiB of configuration", MaxBytes>>20)
+
+// A Config is a configuration with its includes resolved.
+type Config struct {
+	Name    string  // what was read, as shown to the user
+	Roots   []*File // the files that no include led to
+	Files   []*File
+	Dir     string   // where relative paths start
+	Globs   []string // the include patterns, as paths on this machine
+	Notices []string // choices made while reading, for the user to confirm
+
+	dump    map[string]string // the files of an "nginx -T" dump, by path
+	foreign bool              // absolute paths in it belong to another machine
+	source  string
+	options Options
+}
+
+// A Mapping says that the absolute path From is found at To on this machine.
+type Mapping struct{ From, To string }
+
+// Options adjust how a configuration is read.
+type Options struct {
+	Mappings []Mapping
+
+	edited map[string]string // texts that replace the files of these paths
+}
+
+// Load reads a main file, a site file, a snippet, a folder or a saved
+// "nginx -T" dump.
+func Load(path string, options Options) (*Config, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", path, cause(err))
+	}
+	if info.IsDir() {
+		return newLoader(path, options).folder()
+	}
+	text, err := readFile(path, MaxBytes)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", path, cause(err))
+	}
+	return loadText(path, text, info.Mode().IsRegular(), options)
+}
+
+// Read is Load for a stream, such as standard input.
+func Read(name string, r io.Reader, options Options) (*Config, error) {
+	text, err := readAtMost(r, MaxBytes)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", name, cause(err))
+	}
+	return loadText(name, text, false, options)
+}
+
+// WithEdits reads the configuration again as if the files, by File.Path, held
+// the given texts.
+func (c *Config) WithEdits(texts map[string]string) (*Config, error) {
+	options := c.options
+	options.edited = make(map[string]string, len(c.Files))
+	for _, f := range c.Files {
+		options.edited[f.Path] = f.Text
+		if text, ok := texts[f.Path]; ok {
+			options.edited[f.Path] = text
+		}
+	}
+	if c.source == "" {
+		return Load(c.Name, options)
+	}
+	return loadText(c.Name, c.source, false, options)
+}
+
+func loadText(name, text string, onDisk bool, options Options) (*Config, error) {
+	if strings.TrimSpace(strings.TrimPrefix(text, bom)) == "" {
+		return nil, fmt.Errorf("%s is empty", name)
+	}
+	l := newLoader(name, options)
+	main := name
+	if first, files := splitDump(text); files != nil {
+		main, text, onDisk, l.dump, l.source = first, files[first], false, files, text
+		local, err := readFile(main, MaxBytes)
+		l.foreign = err != nil || strings.TrimSpace(local) != strings.TrimSpace(text)
+	} else if !onDisk {
+		l.source = text
+	}
+	l.Dir = filepath.Dir(main)
+	f, err := l.parse(main, text, onDisk)
+	if err != nil {
+		return nil, err
+	}
+	l.fragment = !definesHTTP(f)
+	return l.Config, l.addRoot(f)
+}
+
+func definesHTTP(f *File) bool { return Holds(Expand(f.Directives), "http", "events") }
+
+type loader struct {
+	*Config
+	byKey    map[string]*File
+	extents  map[*File]extent
+	chain    []*File // the includes being followed, to find a cycle
+	bytes    int
+	fragment bool     // the main file is not among the files
+	spare    []string // in a folder, the files that may stand in for a missing include
+}
+
+// An extent measures a block with its includes expanded.
+type extent struct{ directives, depth int }
+
+func newLoader(name string, options Options) *loader {
+	return &loader{
+		Config:  &Config{Name: name, options: options},
+		byKey:   map[string]*File{},
+		extents: map[*File]extent{},
+	}
+}
+
+func (l *loader) notice(format string, args ...any) {
+	if text := fmt.Sprintf(format, args...); !slices.Contains(l.Notices, text) {
+		l.Notices = append(l.Notices, text)
+	}
+}
+
+func (l *loader) addRoot(f *File) error {
+	l.Roots = append(l.Roots, f)
+	_, err := l.follow(f, 0)
+	return err
+}
+
+func (l *loader) parse(path, text string, onDisk bool) (*File, error) {
+	if l.bytes += len(text); l.bytes > MaxBytes {
+		return nil, fmt.Errorf("cannot read %s: %w", path, errTooLarge)
+	}
+	if edited, ok := l.options.edited[path]; ok {
+		text = edited
+	}
+	f, err := Parse(path, text)
+	if err != nil {
+		return nil, err
+	}
+	l.byKey[path] = f
+	if onDisk {
+		f.Real = realPath(path)
+		l.byKey[f.Real] = f
+	}
+	l.Files = append(l.Files, f)
+	return f, nil
+}
+
+// open returns the file at a path, which is the same File under each of its names.
+func (l *loader) open(path string) (*File, error) {
+	if f := l.byKey[path]; f != nil {
+		return f, nil
+	}
+	if l.dump != nil {
+		return l.parse(path, l.dump[path], false)
+	}
+	if f := l.byKey[realPath(path)]; f != nil {
+		l.byKey[path] = f
+		return f, nil
+	}
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return nil, &fs.PathError{Op: "open", Path: path, Err: errors.New("not a regular file")}
+	}
+	text, err := readFile(path, MaxBytes-l.bytes)
+	if errors.Is(err, errTooLarge) {
+		return nil, fmt.Errorf("cannot read %s: %w", path, err)
+	} else if err != nil {
+		return nil, err
+	}
+	return l.parse(path, text, true)
+}
+
+// follow resolves the includes of a file that starts at the given depth.
+func (l *loader) follow(f *File, depth int) (extent, error) {
+	if e, done := l.extents[f]; done {
+		return e, nil
+	}
+	l.chain = append(l.chain, f)
+	e, err := l.followBlock(f.Directives, depth)
+	l.chain = l.chain[:len(l.chain)-1]
+	l.extents[f] = e
+	return e, err
+}
+
+func (l *loader) followBlock(block []*Directive, depth int) (total extent, err error) {
+	for _, d := range block {
+		var inner extent
+		switch {
+		case depth > MaxDepth:
+			inner.depth = 1
+		case d.HasBlock:
+			inner, err = l.followBlock(d.Block, depth+1)
+			inner.depth++
+		case d.Name() == "include" && len(d.Args) > 0:
+			inner, err = l.include(d, depth+1)
+			inner.depth++
+		}
+		total = extent{total.directives + inner.directives + 1, max(total.depth, inner.depth)}
+		switch {
+		case err != nil:
+			return total, err
+		case depth+inner.depth > MaxDepth:
+			return total, d.File.errorAt(d.Start, "blocks and includes are nested more than %d deep", MaxDepth)
+		case total.directives > maxExpanded:
+			return total, d.File.errorAt(d.Start, "the includes expand to more than %d directives", maxExpanded)
+		}
+	}
+	return total, nil
+}
+
+func (l *loader) include(d *Directive, depth int) (total extent, err error) {
+	var paths []string
+	paths, d.Unread = l.locate(d)
+	for _, path := range paths {
+		f, err := l.open(path)
+		if unreadable := (*fs.PathError)(nil); errors.As(err, &unreadable) {
+			d.Unread = fmt.Sprintf("%s cannot be read (%v)", path, unreadable.Err)
+			continue
+		} else if err != nil {
+			return total, err
+		}
+		if i := slices.Index(l.chain, f); i >= 0 {
+			var names []string
+			for _, link := range l.chain[i:] {
+				names = append(names, link.Path)
+			}
+			return total, d.File.errorAt(d.Start, "include cycle: %s -> %s", strings.Join(names, " -> "), f.Path)
+		}
+		e, err := l.follow(f, depth)
+		if err != nil {
+			return total, err
+		}
+		d.Included = append(d.Included, f)
+		total = extent{total.directives + e.directives, max(total.depth, e.depth)}
+	}
+	return total, nil
+}
+
+func readFile(path string, limit int) (string, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer f.Close()
+	if info, err := f.Stat(); err == nil && info.Size() > int64(limit) {
+		return "", errTooLarge
+	}
+	return readAtMost(f, limit)
+}
+
+func readAtMost(r io.Reader, limit int) (string, error) {
+	data, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
+	if len(data) > limit {
+		return "", errTooLarge
+	}
+	return string(data), err
+}
+
+// cause strips the operation and path, which the caller words better.
+func cause(err error) error {
+	if pathErr := (*fs.PathError)(nil); errors.As(err, &pathErr) {
+		return pathErr.Err
+	}
+	return err
+}
+
+func realPath(path string) string {
+	if abs, err := filepath.Abs(path); err == nil {
+		path = abs
+	}
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	return path
+}

@@ -1,0 +1,215 @@
+package conf
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// usualPlaces are where nginx and its distributions keep the main file. The
+// panels come first, because a machine that runs one often has an unused
+// system nginx too.
+var usualPlaces = []string{
+	"/www/server/nginx/conf/nginx.conf",                    // BaoTa, aaPanel
+	"/opt/1panel/apps/openresty/openresty/conf/nginx.conf", // 1Panel
+	"/etc/nginx/nginx.conf",
+	"/usr/local/nginx/conf/nginx.conf",
+	"/usr/local/openresty/nginx/conf/nginx.conf",
+	"/etc/openresty/nginx.conf",
+	"/usr/local/tengine/conf/nginx.conf",
+	"/etc/tengine/nginx.conf",
+	"/usr/local/etc/nginx/nginx.conf",
+	"/opt/homebrew/etc/nginx/nginx.conf",
+}
+
+// Discover returns the main files that exist in the usual places, likeliest
+// first. It fails if there is none.
+func Discover(mappings []Mapping) ([]string, error) {
+	var found []string
+	for _, place := range usualPlaces {
+		if path, _ := applyMappings(mappings, place); exists(path) {
+			found = append(found, path)
+		}
+	}
+	if len(found) == 0 {
+		return nil, errors.New("found no nginx config; name a file or a folder, or pipe in \"nginx -T\" and name \"-\". Looked for:\n  " +
+			strings.Join(usualPlaces, "\n  "))
+	}
+	return found, nil
+}
+
+// mappings returns the user's mappings, then those of 1Panel, whose OpenResty
+// runs in a container with these folders mounted.
+func (c *Config) mappings() []Mapping {
+	panel, isPanel := strings.CutSuffix(c.Dir, "/apps/openresty/openresty/conf")
+	if !isPanel {
+		return c.options.Mappings
+	}
+	www, sites := filepath.Join(c.Dir, "../www"), filepath.Join(c.Dir, "conf.d")
+	if exists(panel + "/www/conf.d") { // the layout since 1Panel 2
+		www, sites = panel+"/www", panel+"/www/conf.d"
+	}
+	return append(slices.Clip(c.options.Mappings),
+		Mapping{"/usr/local/openresty/nginx/conf/conf.d", sites},
+		Mapping{"/usr/local/openresty/nginx/conf", c.Dir},
+		Mapping{"/usr/local/openresty/1pwaf/data", filepath.Join(c.Dir, "../1pwaf/data")},
+		Mapping{"/www", www})
+}
+
+// applyMappings rewrites a path by the mapping with the longest From.
+func applyMappings(mappings []Mapping, path string) (mapped string, ok bool) {
+	mapped, longest := path, -1
+	for _, m := range mappings {
+		if rest, under := cutFolder(path, m.From); under && len(m.From) > longest {
+			mapped, longest = strings.TrimSuffix(m.To, "/")+rest, len(m.From)
+		}
+	}
+	return mapped, longest >= 0
+}
+
+// cutFolder returns what follows folder in path, with its leading slash.
+func cutFolder(path, folder string) (rest string, under bool) {
+	rest, under = strings.CutPrefix(path, strings.TrimSuffix(folder, "/"))
+	return rest, under && (rest == "" || rest[0] == '/')
+}
+
+func isAbsolute(path string) bool {
+	return strings.HasPrefix(path, "/") || len(path) > 2 && path[1] == ':'
+}
+
+func isGlob(path string) bool { return strings.ContainsAny(path, "*?[") }
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// LocalRoot returns where a document root lies on this machine, and whether it
+// is there to look at.
+func (c *Config) LocalRoot(root string) (path string, present bool) {
+	if path, ok := applyMappings(c.mappings(), root); ok {
+		return path, exists(path)
+	}
+	if isAbsolute(root) {
+		return root, !c.foreign && exists(root)
+	}
+	dir, mapped := applyMappings(c.mappings(), c.Dir)
+	path = dir + "/" + root
+	// An nginx built from source keeps conf/ and html/ side by side.
+	if beside := filepath.Dir(dir) + "/" + root; filepath.Base(dir) == "conf" && !exists(path) && exists(beside) {
+		path = beside
+	}
+	return path, (mapped || !c.foreign || c.dump == nil) && exists(path)
+}
+
+// locate returns the files that an include names, or why they cannot be found.
+func (l *loader) locate(d *Directive) (paths []string, unread string) {
+	name := d.File.Text[d.Args[0].Start:d.Args[len(d.Args)-1].End]
+	switch {
+	case HasPlaceholder(name):
+		return nil, name + " is a template placeholder"
+	case l.dump != nil:
+		return l.locateInDump(d.Arg(0))
+	}
+	name = d.Arg(0)
+	path, certain := l.localPath(name)
+	if !isGlob(name) {
+		if exists(path) {
+			return []string{path}, ""
+		}
+		if standIn := l.standIn(name); standIn != "" {
+			return []string{standIn}, ""
+		}
+		return nil, name + " was not found"
+	}
+	l.Globs = append(l.Globs, path)
+	matches, _ := filepath.Glob(path) // a malformed pattern matches nothing, as in nginx
+	if paths = keepMatches(path, matches); len(paths) > 0 {
+		return paths, ""
+	}
+	if folder := filepath.Dir(path[:strings.IndexAny(path, "*?[")] + "x"); !exists(folder) {
+		if !certain {
+			return nil, fmt.Sprintf("the folder of %s was not found", name)
+		}
+		l.notice("%s: %s matches no file", d.Place(), name)
+	}
+	return nil, ""
+}
+
+func (l *loader) locateInDump(name string) (paths []string, unread string) {
+	pattern := filepath.Clean(name)
+	if !isAbsolute(name) {
+		pattern = filepath.Join(l.Dir, name)
+	}
+	if isGlob(name) {
+		return keepMatches(pattern, slices.Collect(maps.Keys(l.dump))), ""
+	}
+	if _, ok := l.dump[pattern]; !ok {
+		return nil, name + " is not in the dump"
+	}
+	return []string{pattern}, ""
+}
+
+// keepMatches filters and sorts paths as glob(3) does, for which a wildcard
+// does not match a leading dot.
+func keepMatches(pattern string, paths []string) []string {
+	paths = slices.DeleteFunc(paths, func(path string) bool { return !GlobMatches(pattern, path) })
+	slices.Sort(paths)
+	return paths
+}
+
+// GlobMatches reports whether an include pattern would load the path.
+func GlobMatches(pattern, path string) bool {
+	patterns := strings.Split(filepath.ToSlash(filepath.Clean(pattern)), "/")
+	names := strings.Split(filepath.ToSlash(filepath.Clean(path)), "/")
+	return slices.EqualFunc(patterns, names, func(pattern, name string) bool {
+		matches, _ := filepath.Match(pattern, name)
+		return matches && (!strings.HasPrefix(name, ".") || strings.HasPrefix(pattern, "."))
+	})
+}
+
+// localPath places an include on this machine. It is certain if nginx would
+// see the same there, so that an absent folder is truly absent.
+func (l *loader) localPath(name string) (path string, certain bool) {
+	if path, ok := applyMappings(l.mappings(), name); ok {
+		return path, true
+	}
+	if !isAbsolute(name) {
+		return l.relativePath(name), !l.fragment && l.spare == nil
+	}
+	dir := realPath(l.Dir)
+	for _, place := range usualPlaces {
+		home := filepath.Dir(place)
+		rest, under := cutFolder(name, home)
+		if _, inPlace := cutFolder(dir, realPath(home)); !under || inPlace {
+			continue
+		}
+		// This machine's own nginx says nothing about a copy of another's,
+		// and must not be edited in its name.
+		l.foreign = l.foreign || isGlob(name)
+		l.notice("looked for %s in %s, which seems to be a copy of it (--map says otherwise)", home, l.Dir)
+		return l.relativePath(rest), false
+	}
+	_, nearby := cutFolder(dir, strings.Join(firstN(strings.Split(name, "/"), 3), "/"))
+	return name, nearby
+}
+
+func firstN(s []string, n int) []string { return s[:min(n, len(s))] }
+
+// relativePath starts at the configuration's folder. For a lone site file,
+// that is a folder or two above the file.
+func (l *loader) relativePath(name string) string {
+	if l.fragment {
+		for _, up := range []string{".", "..", "../.."} {
+			path := filepath.Join(l.Dir, up, name)
+			if matches, _ := filepath.Glob(path); len(matches) > 0 {
+				return path
+			}
+		}
+	}
+	return filepath.Join(l.Dir, name)
+}

@@ -1,0 +1,205 @@
+package conf
+
+import "strings"
+
+const (
+	bom = "\xef\xbb\xbf"
+
+	// MaxDepth is the deepest nesting that is read, blocks and includes together.
+	MaxDepth = 100
+)
+
+// Parse parses one file and does not follow its includes. A failure is an *Error.
+func Parse(path, text string) (*File, error) {
+	p := &parser{file: &File{Path: path, Text: text}, text: text, line: 1}
+	if i := strings.IndexByte(text, 0); i >= 0 {
+		return nil, p.file.errorAt(i, "a NUL byte: this is a binary or UTF-16 file, which nginx cannot read; save it as UTF-8")
+	}
+	if strings.HasPrefix(text, bom) {
+		p.pos = len(bom)
+	}
+	var err error
+	if p.file.Directives, err = p.block(nil); err != nil {
+		return nil, err
+	}
+	return p.file, nil
+}
+
+type parser struct {
+	file  *File
+	text  string
+	pos   int
+	depth int
+
+	line, lineCounted int // the line number at offset lineCounted
+
+	// sections holds, for each open template if or loop, the depth at which it began.
+	sections []int
+}
+
+func (p *parser) lineAt(offset int) int {
+	p.line += strings.Count(p.text[p.lineCounted:offset], "\n")
+	p.lineCounted = offset
+	return p.line
+}
+
+// block parses up to the "}" that closes parent, or to the end of the file.
+func (p *parser) block(parent *Directive) ([]*Directive, error) {
+	var directives []*Directive
+	for {
+		p.skipBlank(true)
+		switch {
+		case p.pos == len(p.text) && parent == nil:
+			return directives, nil
+		case p.pos == len(p.text):
+			return nil, p.file.errorAt(parent.Start, `this %q block is never closed: a "}" is missing`, parent.Text)
+		case p.text[p.pos] == '}' && parent == nil:
+			return nil, p.file.errorAt(p.pos, `unexpected "}": no block is open`)
+		case p.text[p.pos] == '}':
+			p.pos++
+			return directives, nil
+		}
+		d, err := p.directive()
+		if err != nil {
+			return nil, err
+		}
+		directives = append(directives, d)
+	}
+}
+
+func (p *parser) directive() (*Directive, error) {
+	if c := p.text[p.pos]; c == ';' || c == '{' && p.tagLength() == 0 {
+		return nil, p.file.errorAt(p.pos, "unexpected %q", string(c))
+	}
+	d := &Directive{File: p.file, Line: p.lineAt(p.pos), Conditional: len(p.sections) > 0}
+	var err error
+	if d.Word, err = p.word(); err != nil {
+		return nil, err
+	}
+	if p.standsAlone(d.Word) {
+		d.Stop = p.pos
+		return d, nil
+	}
+	for {
+		p.skipBlank(false)
+		switch {
+		case p.pos == len(p.text) || p.text[p.pos] == '}':
+			return nil, p.file.errorAt(d.Start, `%q is not ended: a ";" is missing`, d.Text)
+		case p.text[p.pos] == ';':
+			p.pos++
+			d.Stop = p.pos
+			return d, nil
+		case p.text[p.pos] == '{' && p.tagLength() == 0:
+			return d, p.body(d)
+		}
+		w, err := p.word()
+		if err != nil {
+			return nil, err
+		}
+		d.Args = append(d.Args, w)
+	}
+}
+
+func (p *parser) body(d *Directive) (err error) {
+	if p.depth++; p.depth > MaxDepth {
+		return p.file.errorAt(p.pos, "nested more than %d deep", MaxDepth)
+	}
+	p.pos++
+	d.HasBlock, d.Open = true, p.pos
+	if strings.HasSuffix(d.Text, "_by_lua_block") {
+		err = p.skipLua(d)
+	} else {
+		d.Block, err = p.block(d)
+	}
+	p.depth--
+	d.Stop = p.pos
+	return err
+}
+
+// skipBlank skips white space, comments and the template tags that print nothing.
+func (p *parser) skipBlank(betweenDirectives bool) {
+	for p.pos < len(p.text) {
+		switch c := p.text[p.pos]; {
+		case isSpace(c):
+			p.pos++
+		case c == '#':
+			p.comment()
+		case !p.skipControlTag(betweenDirectives):
+			return
+		}
+	}
+}
+
+func (p *parser) comment() {
+	comment, _, _ := strings.Cut(p.text[p.pos:], "\n")
+	if text, ok := strings.CutPrefix(strings.TrimLeft(comment, "# \t"), "crawlbrake:"); ok {
+		start, _ := p.file.LineBounds(p.pos)
+		p.file.Remarks = append(p.file.Remarks, Remark{
+			Text:     strings.TrimSpace(text),
+			Line:     p.lineAt(p.pos),
+			OwnsLine: strings.TrimSpace(p.text[start:p.pos]) == "",
+		})
+	}
+	p.pos += len(comment)
+}
+
+func isSpace(c byte) bool { return c == ' ' || c == '\t' || c == '\r' || c == '\n' }
+
+var unescaper = strings.NewReplacer(`\"`, `"`, `\'`, `'`, `\\`, `\`, `\t`, "\t", `\r`, "\r", `\n`, "\n")
+
+func unescape(s string) string {
+	if !strings.Contains(s, `\`) {
+		return s
+	}
+	return unescaper.Replace(s)
+}
+
+func (p *parser) word() (Word, error) {
+	start := p.pos
+	if c := p.text[start]; c == '"' || c == '\'' {
+		return p.quoted(c)
+	}
+	// As in nginx, "#" and "}" are ordinary characters inside a word.
+	for p.pos < len(p.text) {
+		c := p.text[p.pos]
+		if n := p.tagLength(); n > 0 {
+			if p.pos > start && classify(p.text[p.pos:p.pos+n]) != printing {
+				p.trackSection(p.text[p.pos : p.pos+n])
+			}
+			p.pos += n
+			continue
+		}
+		if isSpace(c) || c == ';' || c == '{' && p.text[p.pos-1] != '$' {
+			break
+		}
+		p.advance()
+	}
+	return Word{Text: unescape(p.text[start:p.pos]), Start: start, End: p.pos}, nil
+}
+
+// advance steps over one byte, or over a backslash and the byte that it escapes.
+func (p *parser) advance() {
+	if p.text[p.pos] == '\\' && p.pos+1 < len(p.text) {
+		p.pos++
+	}
+	p.pos++
+}
+
+func (p *parser) quoted(quote byte) (Word, error) {
+	start := p.pos
+	for p.pos++; p.pos < len(p.text) && p.text[p.pos] != quote; {
+		if n := p.tagLength(); n > 0 && strings.Count(p.text[p.pos:p.pos+n], string(quote))%2 == 0 {
+			p.pos += n // a tag may quote its own arguments
+		} else {
+			p.advance()
+		}
+	}
+	if p.pos == len(p.text) {
+		return Word{}, p.file.errorAt(start, "this quote is never closed")
+	}
+	p.pos++
+	if p.pos < len(p.text) && !isSpace(p.text[p.pos]) && !strings.ContainsRune(";{)", rune(p.text[p.pos])) && p.tagLength() == 0 {
+		return Word{}, p.file.errorAt(p.pos, "unexpected %q after a closing quote", p.text[p.pos:p.pos+1])
+	}
+	return Word{Text: unescape(p.text[start+1 : p.pos-1]), Start: start, End: p.pos}, nil
+}

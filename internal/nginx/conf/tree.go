@@ -1,0 +1,162 @@
+// Package conf turns nginx configuration into a tree of directives. It knows
+// nginx's syntax and its includes, and nothing of what a directive means.
+//
+// Like nginx it works on bytes. Every word keeps its offsets, so an edit can
+// leave the rest of a file as it was, whatever its encoding.
+package conf
+
+import (
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+)
+
+// A File is one parsed file. It is parsed once, however often it is included.
+type File struct {
+	Path       string // as shown to the user
+	Real       string // absolute, symlinks resolved; empty if the text is not from a file on disk
+	Text       string
+	Directives []*Directive
+	Remarks    []Remark
+}
+
+// A Remark is a comment addressed to crawlbrake.
+type Remark struct {
+	Text     string // what follows "crawlbrake:"
+	Line     int
+	OwnsLine bool // no directive precedes it on its line
+}
+
+// A Word is one token of a directive.
+type Word struct {
+	Text       string // without quotes and escapes
+	Start, End int    // byte offsets in the file, quotes included
+}
+
+// A Directive is a statement, with its block if it has one.
+type Directive struct {
+	Word     // the name
+	Args     []Word
+	Block    []*Directive
+	HasBlock bool
+	Open     int // offset just after "{"
+	Stop     int // offset just after the closing ";" or "}"
+	File     *File
+	Line     int
+
+	// Conditional is set inside a template's if or loop, where the rendered
+	// file may lack the directive.
+	Conditional bool
+
+	// Included holds the files that an include brought in, and Unread says
+	// why some could not be.
+	Included []*File
+	Unread   string
+}
+
+// Name returns the directive's name in lower case.
+func (d *Directive) Name() string { return strings.ToLower(d.Text) }
+
+// Arg returns argument i, or "" if there is none.
+func (d *Directive) Arg(i int) string {
+	if i < 0 || i >= len(d.Args) {
+		return ""
+	}
+	return d.Args[i].Text
+}
+
+// Raw returns a word of the directive as it is written in the file.
+func (d *Directive) Raw(w Word) string { return d.File.Text[w.Start:w.End] }
+
+// String returns the name and arguments as written, on one line.
+func (d *Directive) String() string {
+	words := []string{d.Raw(d.Word)}
+	for _, w := range d.Args {
+		words = append(words, d.Raw(w))
+	}
+	return strings.Join(words, " ")
+}
+
+// Place returns "file:line".
+func (d *Directive) Place() string { return fmt.Sprintf("%s:%d", d.File.Path, d.Line) }
+
+// Column returns the 1-based byte column of an offset.
+func (f *File) Column(offset int) int {
+	start, _ := f.LineBounds(offset)
+	return offset - start + 1
+}
+
+// LineAt returns the line that holds an offset, without its line end.
+func (f *File) LineAt(offset int) string {
+	start, end := f.LineBounds(offset)
+	return f.Text[start:end]
+}
+
+// LineBounds returns the offsets of the line that holds an offset. A byte
+// order mark and the line end lie outside them.
+func (f *File) LineBounds(offset int) (start, end int) {
+	start = strings.LastIndexByte(f.Text[:offset], '\n') + 1
+	if start == 0 && offset >= len(bom) && strings.HasPrefix(f.Text, bom) {
+		start = len(bom)
+	}
+	line, _, _ := strings.Cut(f.Text[start:], "\n")
+	return start, start + len(strings.TrimSuffix(line, "\r"))
+}
+
+// Expand yields a block's directives in the order that nginx reads them: each
+// include is followed by what it brought in.
+func Expand(block []*Directive) iter.Seq[*Directive] {
+	return func(yield func(*Directive) bool) { visit(block, false, yield) }
+}
+
+// Walk is Expand that also descends into blocks.
+func Walk(block []*Directive) iter.Seq[*Directive] {
+	return func(yield func(*Directive) bool) { visit(block, true, yield) }
+}
+
+func visit(block []*Directive, descend bool, yield func(*Directive) bool) bool {
+	for _, d := range block {
+		if !yield(d) || descend && !visit(d.Block, descend, yield) {
+			return false
+		}
+		for _, f := range d.Included {
+			if !visit(f.Directives, descend, yield) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// Holds reports whether a sequence has a directive with one of the names.
+func Holds(directives iter.Seq[*Directive], names ...string) bool {
+	for d := range directives {
+		if slices.Contains(names, d.Name()) {
+			return true
+		}
+	}
+	return false
+}
+
+// An Error is a fault at one spot of a file.
+type Error struct {
+	Path         string
+	Line, Column int
+	Source       string // the line itself
+	Reason       string
+}
+
+func (e *Error) Error() string {
+	return fmt.Sprintf("%s:%d:%d: %s", e.Path, e.Line, e.Column, e.Reason)
+}
+
+func (f *File) errorAt(offset int, format string, args ...any) *Error {
+	return &Error{
+		Path:   f.Path,
+		Line:   1 + strings.Count(f.Text[:offset], "\n"),
+		Column: f.Column(offset),
+		Source: f.LineAt(offset),
+		Reason: fmt.Sprintf(format, args...),
+	}
+}

@@ -1,0 +1,150 @@
+package model
+
+import (
+	"net/netip"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/crawlbrake/crawlbrake/internal/nginx/conf"
+)
+
+// A Client is who asks.
+type Client struct {
+	UserAgent string
+	Address   netip.Addr
+}
+
+// A Request is one HTTP request, as it reaches a server.
+type Request struct {
+	Client
+	Method  string
+	Host    string
+	Target  string // the path and query, as sent
+	Headers []Header
+	Listen  Listen
+	// Proxy, if valid, is the address that connects in the client's place.
+	Proxy netip.Addr
+	// MadeUp marks a path that stands for many pages. Its file is tried as
+	// present too, even if the document root lacks it.
+	MadeUp bool
+}
+
+func (r *Request) peer() netip.Addr {
+	if r.Proxy.IsValid() {
+		return r.Proxy
+	}
+	return r.Address
+}
+
+// A Header is one header of a request or a response.
+type Header struct {
+	Name, Value string
+	From        *HeaderRule // the rule that added it to a response
+	Doubt       *Problem    // set if the value cannot be known
+}
+
+// A Verdict is a value of $limit_req_status or $limit_conn_status. It is empty
+// if no zone counted the request.
+type Verdict string
+
+// The verdicts.
+const (
+	Passed         Verdict = "PASSED"
+	Delayed        Verdict = "DELAYED"
+	Rejected       Verdict = "REJECTED"
+	DelayedDryRun  Verdict = "DELAYED_DRY_RUN"
+	RejectedDryRun Verdict = "REJECTED_DRY_RUN"
+)
+
+// Source is what made a response's body.
+type Source int
+
+// The sources.
+const (
+	BuiltInPage Source = iota // nginx's own page for the status
+	Text                      // the text of a return, or a module's own output
+	File
+	Backend
+)
+
+// An Answer is what nginx did with a request.
+type Answer struct {
+	Status   int // 0 if the connection was closed without a response
+	Headers  []Header
+	Source   Source
+	Content  string          // the file's path, the backend's URI, or the text
+	Cause    *conf.Directive // the directive that last decided the status, if one did
+	Handler  *conf.Directive // the proxy_pass or the like that reached a backend
+	Scope    *Scope          // where the request ended
+	Verdicts [2]Verdict      // by LimitKind
+	Delay    time.Duration
+
+	Counts    []Count
+	Skipped   []*Limit // the limits that applied, but whose key was empty
+	RefusedBy *Count   // the first to refuse
+
+	// Doubt is set if the request went on under a URI that cannot be known.
+	Doubt *Problem
+
+	AskedPassword bool
+	Steps         []Step // only while tracing
+}
+
+// A Count is one limit that counted a request.
+type Count struct {
+	Limit   *Limit
+	Scope   *Scope
+	Key     string
+	KeyFrom Inputs
+}
+
+// Limiter returns the settings under which the request was counted.
+func (c Count) Limiter() *Limiter { return &c.Scope.Limiters[c.Limit.Zone.Kind] }
+
+// A Step is one thing that nginx did.
+type Step struct {
+	At   *conf.Directive // nil for what no directive asks for
+	Text string
+}
+
+// Header returns a response header, with repeats joined by commas.
+func (a *Answer) Header(name string) string {
+	var values []string
+	for _, h := range a.Headers {
+		if strings.EqualFold(h.Name, name) {
+			values = append(values, h.Value)
+		}
+	}
+	return strings.Join(values, ", ")
+}
+
+// parseTarget decodes and normalises a request target. It fails where nginx answers 400.
+func parseTarget(target string, keepSlashes bool) (uri, args string, ok bool) {
+	target, _, _ = strings.Cut(target, "#")
+	uri, args, _ = strings.Cut(target, "?")
+	uri, err := url.PathUnescape(uri)
+	if err != nil || !strings.HasPrefix(uri, "/") || strings.Contains(uri, "\x00") {
+		return "", "", false
+	}
+	if !strings.Contains(uri, "/.") && !strings.Contains(uri, "//") {
+		return uri, args, true
+	}
+	var kept []string
+	segments := strings.Split(uri[1:], "/")
+	for i, segment := range segments {
+		switch {
+		case segment == ".." && len(kept) == 0:
+			return "", "", false
+		case segment == "..":
+			kept = kept[:len(kept)-1]
+		case segment != "." && (segment != "" || keepSlashes):
+			kept = append(kept, segment)
+			continue
+		}
+		if i == len(segments)-1 {
+			kept = append(kept, "")
+		}
+	}
+	return "/" + strings.Join(kept, "/"), args, true
+}

@@ -1,0 +1,69 @@
+package model
+
+import "slices"
+
+// MaxWorlds bounds the combinations of assumptions that Explore tries.
+const MaxWorlds = 256
+
+// An Assumption settles one thing that the files cannot tell.
+type Assumption struct {
+	Claim string // what is assumed; for a file, its path
+	Holds bool
+	Doubt *Problem // why it cannot be known
+
+	IsFile bool
+	// Requested marks the file that the request itself names. For a page,
+	// both answers occur on a real site.
+	Requested bool
+}
+
+// String words the assumption to follow "if".
+func (a Assumption) String() string {
+	switch {
+	case a.IsFile && a.Holds:
+		return a.Claim + " exists"
+	case a.IsFile:
+		return a.Claim + " is missing"
+	case a.Holds:
+		return a.Claim
+	}
+	return "it is not so that " + a.Claim
+}
+
+// A World is one consistent set of assumptions. Requests made in it add to it.
+type World struct {
+	Assumed []Assumption
+	session *Session
+}
+
+// assume returns whether a claim holds. A new claim takes the value in a.Holds.
+func (w *World) assume(a Assumption) bool {
+	for _, known := range w.Assumed {
+		if known.Claim == a.Claim {
+			return known.Holds
+		}
+	}
+	w.Assumed = append(w.Assumed, a)
+	return a.Holds
+}
+
+// Explore calls ask once for each way that the unknowns it meets can fall,
+// beyond those that are given. It returns false if it stopped at MaxWorlds.
+func (s *Session) Explore(given []Assumption, ask func(*World)) (complete bool) {
+	pending := [][]Assumption{given}
+	for tried := 0; len(pending) > 0; tried++ {
+		if tried == MaxWorlds {
+			return false
+		}
+		fixed := pending[0]
+		w := &World{Assumed: slices.Clone(fixed), session: s}
+		pending = pending[1:]
+		ask(w)
+		for i := len(fixed); i < len(w.Assumed); i++ {
+			other := slices.Clone(w.Assumed[:i+1])
+			other[i].Holds = !other[i].Holds
+			pending = append(pending, other)
+		}
+	}
+	return true
+}

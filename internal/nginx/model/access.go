@@ -77,7 +77,7 @@ func (r *run) applyRealIP() {
 	if settings.Header() == "proxy_protocol" && r.Listen.ProxyProtocol {
 		text = r.Address.String()
 	}
-	if address := forwardedAddress(r.address, text, settings.Trusted.Items, settings.recursive); address != r.address {
+	if address, taken := forwardedAddress(r.address, text, settings.Trusted.Items, settings.recursive); taken {
 		r.address, r.forwarded = address, true
 		r.note(settings.HeaderAt, "real_ip takes the client's address from %s: %s", settings.Header(), address.String())
 	}
@@ -85,7 +85,7 @@ func (r *run) applyRealIP() {
 
 // forwardedAddress reads a list of addresses from the right, for as long as
 // the one before is trusted.
-func forwardedAddress(peer netip.Addr, list string, trusted []netip.Prefix, recursive bool) netip.Addr {
+func forwardedAddress(peer netip.Addr, list string, trusted []netip.Prefix, recursive bool) (client netip.Addr, taken bool) {
 	hops := strings.FieldsFunc(list, func(c rune) bool { return c == ',' || c == ' ' })
 	for _, hop := range slices.Backward(hops) {
 		if !slices.ContainsFunc(trusted, func(p netip.Prefix) bool { return p.Contains(peer.Unmap()) }) {
@@ -97,11 +97,11 @@ func forwardedAddress(peer netip.Addr, list string, trusted []netip.Prefix, recu
 		} else if err != nil {
 			break
 		}
-		if peer = address; !recursive {
+		if peer, taken = address, true; !recursive {
 			break
 		}
 	}
-	return peer
+	return peer, taken
 }
 
 // AllowedNetworks returns the networks that the scope's allow lines name.

@@ -44,7 +44,7 @@ func init() {
 		"is_args":          text(0, func(r *run) string { return "?"[:min(1, len(r.args.text))] }),
 		"request_uri":      text(0, func(r *run) string { return r.Target }),
 		"request":          text(0, func(r *run) string { return r.Method + " " + r.Target + " HTTP/1.1" }),
-		"request_method":   text(0, func(r *run) string { return r.Method }),
+		"request_method":   text(0, func(r *run) string { return r.mainMethod }),
 		"host":             text(FromHost, func(r *run) string { return bareHost(r.Host) }),
 		"http_host":        text(FromHost, func(r *run) string { return r.Host }),
 		"ssl_server_name":  text(FromHost, func(r *run) string { return bareHost(r.Host) }),
@@ -52,9 +52,9 @@ func init() {
 		"server_port":      text(FromPort, func(r *run) string { return r.Listen.Port }),
 		"http_user_agent":  text(FromUserAgent, func(r *run) string { return r.UserAgent }),
 
-		"remote_addr":         kept(made(func(r *run) value { return value{text: r.address.String(), from: r.addressFrom} })),
-		"binary_remote_addr":  kept(made(func(r *run) value { return value{text: string(r.address.AsSlice()), from: r.addressFrom} })),
-		"realip_remote_addr":  text(FromAddress, func(r *run) string { return r.peer().String() }),
+		"remote_addr":         kept(text(FromAddress, func(r *run) string { return r.address.String() })),
+		"binary_remote_addr":  kept(text(FromAddress, func(r *run) string { return string(r.address.AsSlice()) })),
+		"realip_remote_addr":  text(FromAddress, func(r *run) string { return r.Address.String() }),
 		"proxy_protocol_addr": text(FromAddress, func(r *run) string { return r.Address.String() }),
 		"proxy_add_x_forwarded_for": text(FromAddress|FromHeader, func(r *run) string {
 			return strings.TrimPrefix(r.header("x_forwarded_for")+", "+r.address.String(), ", ")

@@ -31,6 +31,10 @@ type Config struct {
 // IsFragment reports whether the http block is outside the files that were read.
 func (c *Config) IsFragment() bool { return c.HTTP.Block == nil }
 
+// FormatOf returns the log_format that an access_log names, or nil for
+// "combined" and for one that is not in these files.
+func (c *Config) FormatOf(log *conf.Directive) *conf.Directive { return c.Formats[log.Arg(1)] }
+
 // A Problem is something wrong or unknowable at one directive.
 type Problem struct {
 	At     *conf.Directive
@@ -145,6 +149,19 @@ func (s *Scope) AsksPassword() bool {
 // IsLimited reports whether any limit_req or limit_conn applies to the scope.
 func (s *Scope) IsLimited() bool {
 	return len(s.Limiters[Requests].Items)+len(s.Limiters[Connections].Items) > 0
+}
+
+// Limits yields the limit_req and limit_conn that apply to the scope.
+func (s *Scope) Limits() iter.Seq[*Limit] {
+	return func(yield func(*Limit) bool) {
+		for i := range s.Limiters {
+			for _, limit := range s.Limiters[i].Items {
+				if !yield(limit) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // LimitKind tells limit_req from limit_conn.

@@ -70,7 +70,9 @@ func (r *run) redirect(status int, location string, at *conf.Directive) phase {
 
 // fail ends the request with a status for which nginx looks for an error page.
 func (r *run) fail(status int, at *conf.Directive) phase {
-	r.answer.Cause = at
+	if r.answer.Cause = at; r.errorPage == nil && !r.subrequest {
+		r.answer.FailedAt = at
+	}
 	if r.errorPage != nil && (at == nil || at.Name() != "return" && !strings.HasPrefix(at.Name(), "limit_")) {
 		r.answer.Cause = r.errorPage // its target is broken
 	}
@@ -94,7 +96,9 @@ func (r *run) fail(status int, at *conf.Directive) phase {
 	target := r.eval(page.target, page.At)
 	r.note(page.At, "error_page sends the %s to %s", strconv.Itoa(status), target.text)
 	if strings.HasPrefix(target.text, "/") && r.method != http.MethodHead {
-		r.method = http.MethodGet
+		if r.method = http.MethodGet; !r.subrequest {
+			r.mainMethod = r.method
+		}
 	}
 	if strings.HasPrefix(target.text, "/") || strings.HasPrefix(target.text, "@") {
 		return r.jump(target, page.At)

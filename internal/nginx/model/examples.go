@@ -59,9 +59,14 @@ func (v *variable) addInputs(inputs []*variable) {
 	}
 }
 
-// KeyInputs returns the variables of nginx's own that a zone's key may depend
-// on, each with the values that the config looks for in it on the way.
-func (z *Zone) KeyInputs() map[string][]string {
+// A KeyInput is one of nginx's own variables that a zone's key may depend on.
+type KeyInput struct {
+	Name     string
+	Examples []string // values that the config looks for in it on the way to the key
+}
+
+// KeyInputs returns what the zone's key may be made from, or chosen by.
+func (z *Zone) KeyInputs() (inputs []KeyInput) {
 	if z.key == nil {
 		return nil
 	}
@@ -73,17 +78,17 @@ func (z *Zone) KeyInputs() map[string][]string {
 			}
 		}
 	}
-	inputs := map[string][]string{}
 	for _, v := range reached {
 		if v.builtin == nil {
 			continue
 		}
-		inputs[v.name] = nil
+		input := KeyInput{Name: v.name}
 		for _, p := range v.tested {
 			if slices.Contains(reached, p.decides) {
-				inputs[v.name] = append(inputs[v.name], p.examples()...)
+				input.Examples = append(input.Examples, p.examples()...)
 			}
 		}
+		inputs = append(inputs, input)
 	}
 	return inputs
 }

@@ -129,7 +129,7 @@ func (r *run) locate(v *variable) value {
 		}
 	}
 	if forwarded := r.header("x_forwarded_for"); forwarded != "" {
-		address = forwardedAddress(address, forwarded, g.proxies, g.recursive)
+		address, _ = forwardedAddress(address, forwarded, g.proxies, g.recursive)
 	}
 	r.consultAddress(g)
 	line := r.session.find(g, address)

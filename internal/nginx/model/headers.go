@@ -86,14 +86,19 @@ func (s *Scope) inheritHeaders() {
 func (r *run) addHeaders() {
 	status := r.answer.Status
 	isSuccess := status == 200 || status == 201 || status == 204 || status == 206 || status == 304 || isRedirect(status)
+	// expires reuses the first Cache-Control, even one that headers-more has switched off.
+	cacheControlOff := false
 	for _, rule := range r.scope.SetHeaders {
 		if r.selects(rule) {
 			v := r.eval(rule.value, rule.At)
+			if strings.EqualFold(rule.Name, "Cache-Control") {
+				cacheControlOff = v.text == "" && (cacheControlOff || r.answer.Header(rule.Name) != "")
+			}
 			r.dropHeader(rule.Name)
 			r.addHeader(rule, rule.Name, v)
 		}
 	}
-	if r.scope.expires != nil && isSuccess {
+	if r.scope.expires != nil && isSuccess && !cacheControlOff {
 		r.addExpires(r.scope.expires)
 	}
 	for _, rule := range r.scope.Headers.Items {

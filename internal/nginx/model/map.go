@@ -132,7 +132,7 @@ func (r *run) show(v value) string {
 	if v.doubt != nil {
 		return "an unknown value"
 	}
-	for _, address := range [...]netip.Addr{r.address, r.peer()} {
+	for _, address := range [...]netip.Addr{r.address, r.Address} {
 		v.text = strings.ReplaceAll(v.text, string(address.AsSlice()), address.String())
 	}
 	return strconv.Quote(v.text)

@@ -29,7 +29,7 @@ func compile(t *testing.T, dir string) *model.Config {
 }
 
 // predict returns the answer to r once the zones are full of filler, or idle without one.
-func predict(config *model.Config, r nginxtest.Request, filler *nginxtest.Request) (answer *model.Answer) {
+func predict(config *model.Config, r nginxtest.Request, filler *nginxtest.Request) *model.Answer {
 	convert := func(r nginxtest.Request) (*model.Server, *model.Request) {
 		route := config.Routes(r.Host)[0]
 		request := &model.Request{
@@ -41,18 +41,13 @@ func predict(config *model.Config, r nginxtest.Request, filler *nginxtest.Reques
 		}
 		return route.Server, request
 	}
-	config.NewSession().Explore(nil, func(w *model.World) {
-		if answer != nil {
-			return
-		}
-		var load model.Load
-		if filler != nil {
-			load = w.Saturate(convert(*filler))
-		}
-		server, request := convert(r)
-		answer = w.Ask(server, request, load)
-	})
-	return answer
+	world := config.NewSession().Assuming(nil)
+	var load model.Load
+	if filler != nil {
+		load = world.Saturate(convert(*filler))
+	}
+	server, request := convert(r)
+	return world.Ask(server, request, load)
 }
 
 func describe(status int, req, conn string, header func(string) string) string {

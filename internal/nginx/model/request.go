@@ -23,18 +23,9 @@ type Request struct {
 	Target  string // the path and query, as sent
 	Headers []Header
 	Listen  Listen
-	// Proxy, if valid, is the address that connects in the client's place.
-	Proxy netip.Addr
 	// MadeUp marks a path that stands for many pages. Its file is tried as
 	// present too, even if the document root lacks it.
 	MadeUp bool
-}
-
-func (r *Request) peer() netip.Addr {
-	if r.Proxy.IsValid() {
-		return r.Proxy
-	}
-	return r.Address
 }
 
 // A Header is one header of a request or a response.
@@ -70,15 +61,17 @@ const (
 
 // An Answer is what nginx did with a request.
 type Answer struct {
-	Status   int // 0 if the connection was closed without a response
-	Headers  []Header
-	Source   Source
-	Content  string          // the file's path, the backend's URI, or the text
-	Cause    *conf.Directive // the directive that last decided the status, if one did
-	Handler  *conf.Directive // the proxy_pass or the like that reached a backend
-	Scope    *Scope          // where the request ended
-	Verdicts [2]Verdict      // by LimitKind
-	Delay    time.Duration
+	Status    int // 0 if the connection was closed without a response
+	Headers   []Header
+	Source    Source
+	Content   string          // the file's path, the backend's URI, or the text
+	Cause     *conf.Directive // the directive that last decided the status, if one did
+	FailedAt  *conf.Directive // the directive behind the first error, before any error page
+	ErrorPage *conf.Directive // the last error_page that applied
+	Handler   *conf.Directive // the proxy_pass or the like that reached a backend
+	Scope     *Scope          // where the request ended
+	Verdicts  [2]Verdict      // by LimitKind
+	Delay     time.Duration
 
 	Counts    []Count
 	Skipped   []*Limit // the limits that applied, but whose key was empty

@@ -27,12 +27,12 @@ type run struct {
 	load    Load
 	answer  *Answer
 
-	firstURI    string
-	bound       []binding
-	reads       int
-	address     netip.Addr
-	addressFrom Inputs
-	forwarded   bool // real_ip has changed the address
+	mainMethod string // an error page turns it into GET, and a subrequest does not
+	firstURI   string
+	bound      []binding
+	reads      int
+	address    netip.Addr
+	forwarded  bool // real_ip has changed the address
 }
 
 // routing is the state of which a subrequest has a copy of its own.
@@ -86,13 +86,13 @@ func (w *World) start(server *Server, request *Request, load Load) *run {
 	return &run{
 		Request: request, session: w.session, world: w, server: server, load: load, answer: &Answer{},
 		routing: routing{scope: server.Scope, method: request.Method},
-		bound:   w.session.spare[:0], address: request.peer(), addressFrom: FromAddress,
+		bound:   w.session.spare[:0], address: request.Address, mainMethod: request.Method,
 	}
 }
 
 func (r *run) finish(next phase) *Answer {
 	r.complete(next)
-	r.answer.Scope = r.scope
+	r.answer.Scope, r.answer.ErrorPage = r.scope, r.errorPage
 	if r.answer.Status != 0 {
 		r.addHeaders()
 	}
@@ -215,4 +215,14 @@ func (r *run) withArgs(uri string) string {
 		return uri
 	}
 	return uri + "?" + r.args.text
+}
+
+// DocumentRoot returns where a server's root lies on this machine, or "" if it is not here.
+func (w *World) DocumentRoot(server *Server, request *Request) string {
+	r := w.start(server, request, nil)
+	r.enterServer()
+	if local := w.session.localRoot(r.eval(server.root.path, server.root.at).text); local.present {
+		return local.path
+	}
+	return ""
 }

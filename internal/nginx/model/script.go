@@ -319,3 +319,36 @@ func passesFileTest(operator string, mode fs.FileMode) bool {
 	}
 	return mode != absent
 }
+
+// ReachesLimits reports whether a request can be in the scope when the limits
+// run. It cannot if a return always comes first.
+func (s *Scope) ReachesLimits() bool {
+	if s.condition != nil && s.Parent == s.Server.Scope {
+		return false
+	}
+	always := func(script []step) bool {
+		for _, step := range script {
+			switch step := step.(type) {
+			case *returnStep:
+				return true
+			case ifStep:
+				if slices.ContainsFunc(step.body.script, mayStop) {
+					return false
+				}
+			default:
+				if mayStop(step) {
+					return false
+				}
+			}
+		}
+		return false
+	}
+	return !always(s.Server.script) && !always(s.script)
+}
+
+// mayStop reports whether a step can end a script without answering the request.
+func mayStop(s step) bool {
+	rewrite, isRewrite := s.(*rewriteStep)
+	_, isBreak := s.(breakStep)
+	return isBreak || isRewrite && rewrite.redirect == 0 && rewrite.flag != ""
+}

@@ -67,8 +67,16 @@ func (c *compiler) opaque(d *conf.Directive, name, setter string) {
 	c.variable(strings.TrimPrefix(name, "$")).opaque = &Problem{d, fmt.Sprintf("%s is set by %s", name, setter)}
 }
 
-// UsesVariable reports whether the configuration defines or reads $name.
-func (c *Config) UsesVariable(name string) bool { return c.variables[name] != nil }
+// UsesVariables reports whether the configuration defines or reads a variable
+// whose name starts with prefix.
+func (c *Config) UsesVariables(prefix string) bool {
+	for name := range c.variables {
+		if strings.HasPrefix(name, prefix) {
+			return true
+		}
+	}
+	return false
+}
 
 // MapOf returns the map block that defines $name, or nil.
 func (c *Config) MapOf(name string) *conf.Directive {

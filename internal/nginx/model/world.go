@@ -47,6 +47,11 @@ func (w *World) assume(a Assumption) bool {
 	return a.Holds
 }
 
+// Assuming returns a world in which each further unknown falls the likelier way.
+func (s *Session) Assuming(given []Assumption) *World {
+	return &World{Assumed: slices.Clone(given), session: s}
+}
+
 // Explore calls ask once for each way that the unknowns it meets can fall,
 // beyond those that are given. It returns false if it stopped at MaxWorlds.
 func (s *Session) Explore(given []Assumption, ask func(*World)) (complete bool) {
@@ -56,7 +61,7 @@ func (s *Session) Explore(given []Assumption, ask func(*World)) (complete bool) 
 			return false
 		}
 		fixed := pending[0]
-		w := &World{Assumed: slices.Clone(fixed), session: s}
+		w := s.Assuming(fixed)
 		pending = pending[1:]
 		ask(w)
 		for i := len(fixed); i < len(w.Assumed); i++ {

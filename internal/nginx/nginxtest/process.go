@@ -41,8 +41,11 @@ type Reply struct {
 	ConnStatus string // $limit_conn_status
 }
 
-// Joined returns a header, with repeats joined by commas.
-func (r Reply) Joined(name string) string { return strings.Join(r.Header.Values(name), ", ") }
+// Joined returns a header, with repeats joined by commas. It drops the empty
+// Cache-Control that headers-more leaves where it clears that header.
+func (r Reply) Joined(name string) string {
+	return strings.TrimPrefix(strings.Join(r.Header.Values(name), ", "), ", ")
+}
 
 // Refused reports whether a limiter refused the request.
 func (r Reply) Refused() bool { return r.ReqStatus == "REJECTED" || r.ConnStatus == "REJECTED" }

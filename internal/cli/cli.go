@@ -1,0 +1,128 @@
+// Package cli holds the commands: their flags and their wiring.
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime/debug"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/crawlbrake/crawlbrake/internal/report"
+)
+
+// The exit codes are a public interface.
+const (
+	exitClean    = 0
+	exitFindings = 1
+	exitUsage    = 2
+	exitUnknown  = 3
+)
+
+const baseVersion = "0.1.0"
+
+// An app is one run of the program.
+type app struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	out, messages  *report.Printer
+	exit           int
+}
+
+// Run runs the program, and returns its exit code.
+func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	a := &app{
+		stdin: stdin, stdout: stdout, stderr: stderr,
+		out: report.NewPrinter(stdout, wantsColour(stdout)), messages: report.NewPrinter(stderr, wantsColour(stderr)),
+	}
+	root := &cobra.Command{
+		Use:   "crawlbrake",
+		Short: "Rate limiting that search crawlers survive",
+		Long: "crawlbrake finds and fixes the nginx limits that refuse robots.txt to search crawlers.\n\n" +
+			"Exit codes: 0 no error found, 1 errors found, 2 bad usage or unreadable input, 3 could not tell.",
+		Version: version(), SilenceErrors: true, SilenceUsage: true,
+	}
+	// No command uses the network. Scripts may still pass the flag that forbids it.
+	root.PersistentFlags().Bool("offline", false, "never use the network (check, trace, fix and explain never do)")
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see \"%s --help\"", err, cmd.CommandPath())
+	})
+	root.AddCommand(a.checkCommand(), a.traceCommand(), a.fixCommand(), a.explainCommand())
+	root.SetArgs(append([]string{}, args...))
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	if err := errors.Join(root.Execute(), a.out.Flush()); err != nil {
+		a.messages.Error(err)
+		a.exit = exitUsage
+	}
+	_ = a.messages.Flush() // there is nowhere left to report a failure
+	return a.exit
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, setting := range info.Settings {
+			if setting.Key == "vcs.revision" {
+				return fmt.Sprintf("%s+%.7s", baseVersion, setting.Value)
+			}
+		}
+	}
+	return baseVersion
+}
+
+func isTerminal(w io.Writer) bool {
+	f, ok := w.(*os.File)
+	if !ok {
+		return false
+	}
+	info, err := f.Stat()
+	return err == nil && info.Mode()&os.ModeCharDevice != 0
+}
+
+func wantsColour(w io.Writer) bool {
+	return isTerminal(w) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+}
+
+// notify prints notices now, so that they come before the results.
+func (a *app) notify(notices []string) {
+	a.messages.Notices(notices)
+	_ = a.messages.Flush()
+}
+
+// A choice is a flag that takes one of a few words. The first is the default.
+type choice struct {
+	value   string
+	allowed []string
+}
+
+func addChoice(cmd *cobra.Command, name, usage string, allowed ...string) *choice {
+	c := &choice{allowed[0], allowed}
+	cmd.Flags().Var(c, name, usage)
+	completeWith(cmd, name, allowed)
+	return c
+}
+
+func addFormat(cmd *cobra.Command, more ...string) *choice {
+	return addChoice(cmd, "format", "the form of the output", append([]string{"text", "json"}, more...)...)
+}
+
+func completeWith(cmd *cobra.Command, flag string, words []string) {
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)))
+}
+
+func (c *choice) String() string { return c.value }
+
+func (c *choice) Type() string { return strings.Join(c.allowed, "|") }
+
+func (c *choice) Set(value string) error {
+	if value = strings.ToLower(value); !slices.Contains(c.allowed, value) {
+		return errors.New("it is one of " + strings.Join(c.allowed, ", "))
+	}
+	c.value = value
+	return nil
+}

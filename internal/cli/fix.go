@@ -1,0 +1,103 @@
+package cli
+
+import (
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/crawlbrake/crawlbrake/internal/nginx/check"
+	"github.com/crawlbrake/crawlbrake/internal/nginx/fix"
+	"github.com/crawlbrake/crawlbrake/internal/report"
+)
+
+func (a *app) fixCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "fix [CONFIG]",
+		Short: "Patch an nginx config so that its limits cannot refuse robots.txt",
+		Long: "Patch an nginx config so that its limits cannot refuse robots.txt, and so that every\n" +
+			"refusal is a 429 with Retry-After. It prints a diff, and changes nothing without --write.\n\n" + configHelp,
+		Example: "  crawlbrake fix\n  crawlbrake fix --write && nginx -t && nginx -s reload",
+	}
+	var in input
+	var options fix.Options
+	in.addTo(cmd)
+	in.addRobotsTo(cmd)
+	format := addFormat(cmd)
+	write := cmd.Flags().Bool("write", false, "apply the patch, and keep a backup")
+	backupDir := cmd.Flags().String("backup-dir", "", "keep the backup under `DIR` (default: .crawlbrake-backup beside the config)")
+	cmd.Flags().BoolVar(&options.LogStatus, "log-status", false, "add $limit_req_status to the log format, which other programs may read")
+
+	cmd.RunE = func(_ *cobra.Command, args []string) (err error) {
+		if options.Robots, err = in.loadRobots(); err != nil {
+			return err
+		}
+		config, err := in.load(a, args)
+		if err != nil {
+			return err
+		}
+		a.notify(config.Source.Notices)
+		plan, err := fix.Make(config, options)
+		if err != nil {
+			return err
+		}
+		summary, err := summarise(plan, options)
+		if err != nil {
+			return err
+		}
+		if summary.Command = in.fixCommand(); options.LogStatus {
+			summary.Command += " --log-status"
+		}
+		if summary.Written = *write && len(plan.Changes) > 0; summary.Written {
+			if summary.Backups, err = plan.Write(*backupDir); err != nil {
+				return err
+			}
+		}
+		return a.printFix(summary, format.value, *write)
+	}
+	return cmd
+}
+
+func summarise(plan *fix.Plan, options fix.Options) (*report.Fix, error) {
+	engines, err := searchEngines(defaultCrawlers)
+	if err != nil {
+		return nil, err
+	}
+	after := check.Run(plan.After, check.Options{Crawlers: engines, Robots: options.Robots})
+	summary := &report.Fix{
+		Files: []string{}, Left: []report.Leftover{}, Backups: []fix.Backup{},
+		Zones: append([]fix.Renamed{}, plan.Zones...), Cautions: append([]fix.Caution{}, plan.Cautions...),
+		Findings: after.Findings, Unknown: after.Unknown, CanWrite: plan.OnDisk(),
+	}
+	for _, change := range plan.Changes {
+		summary.Files = append(summary.Files, change.File.Path)
+	}
+	for _, left := range plan.Left {
+		summary.Left = append(summary.Left, report.Leftover{
+			Site: left.Site, Reason: left.Reason, Place: check.PlaceOf(left.At), Advice: left.Advice, Lines: left.Lines,
+		})
+	}
+	summary.Diff, summary.Folder, err = plan.Diff()
+	return summary, err
+}
+
+// printFix keeps standard output for the diff alone, so that it can be piped to patch.
+func (a *app) printFix(summary *report.Fix, format string, write bool) error {
+	switch {
+	case format == "json":
+		return report.JSON(a.stdout, summary)
+	case write:
+		a.out.Fix(summary)
+		return nil
+	case isTerminal(a.stdout):
+		a.out.Diff(summary.Diff)
+	default:
+		if _, err := io.WriteString(a.stdout, summary.Diff); err != nil {
+			return err
+		}
+	}
+	if err := a.out.Flush(); err != nil {
+		return err
+	}
+	a.messages.Fix(summary)
+	return nil
+}

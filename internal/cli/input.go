@@ -1,0 +1,121 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/crawlbrake/crawlbrake/internal/nginx/conf"
+	"github.com/crawlbrake/crawlbrake/internal/nginx/crawl"
+	"github.com/crawlbrake/crawlbrake/internal/nginx/model"
+	"github.com/crawlbrake/crawlbrake/internal/report"
+)
+
+const configHelp = `CONFIG is nginx's main file, a site file, a snippet, a folder, a saved "nginx -T", or - for
+standard input. Without it, the usual places of nginx, OpenResty, Tengine, BaoTa and 1Panel are tried.`
+
+// input is the flags that say which configuration to read.
+type input struct {
+	mappings []string
+	robots   string
+	name     string // what was read
+}
+
+func (in *input) addTo(cmd *cobra.Command) {
+	cmd.Args = func(_ *cobra.Command, args []string) error {
+		if len(args) > 1 {
+			return fmt.Errorf("%s takes one config and got %d; name the main file, or their folder", cmd.Name(), len(args))
+		}
+		return nil
+	}
+	cmd.Flags().StringArrayVar(&in.mappings, "map", nil, "find the absolute path FROM at TO, as for a copied tree (`FROM=TO`, repeatable)")
+}
+
+func (in *input) addRobotsTo(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&in.robots, "robots", "", "read the Sitemap and Crawl-delay lines from `FILE`, not from each site's root")
+}
+
+func (in *input) load(a *app, args []string) (*model.Config, error) {
+	var options conf.Options
+	for _, mapping := range in.mappings {
+		from, to, _ := strings.Cut(mapping, "=")
+		if from == "" || to == "" {
+			return nil, fmt.Errorf("--map %s: write FROM=TO, as in --map /etc/nginx=./nginx, or --map /=./copy for a whole tree", mapping)
+		}
+		if _, err := os.Stat(to); err != nil {
+			return nil, fmt.Errorf("--map %s: %w", mapping, err)
+		}
+		options.Mappings = append(options.Mappings, conf.Mapping{From: from, To: filepath.Clean(to)})
+	}
+	source, err := in.read(a, args, options)
+	if err != nil {
+		return nil, err
+	}
+	return model.Compile(source), nil
+}
+
+func (in *input) read(a *app, args []string, options conf.Options) (*conf.Config, error) {
+	if len(args) > 0 {
+		if in.name = args[0]; in.name == "-" {
+			return conf.Read("<stdin>", a.stdin, options)
+		}
+		return conf.Load(in.name, options)
+	}
+	// Judging this machine's config while another is piped in would be a false all-clear.
+	if source, err := readPipe(a, options); source != nil || err != nil {
+		in.name = "-"
+		return source, err
+	}
+	found, err := conf.Discover(options.Mappings)
+	if err != nil {
+		return nil, err
+	}
+	notice := "took " + found[0]
+	if len(found) > 1 {
+		notice += "; also found " + strings.Join(found[1:], ", ")
+	}
+	a.notify([]string{notice})
+	in.name = found[0]
+	return conf.Load(in.name, options)
+}
+
+// readPipe returns nothing if standard input is no pipe or file, or is empty.
+func readPipe(a *app, options conf.Options) (*conf.Config, error) {
+	if f, ok := a.stdin.(*os.File); ok {
+		if info, err := f.Stat(); err != nil || info.Mode()&os.ModeNamedPipe == 0 && !info.Mode().IsRegular() {
+			return nil, nil //nolint:nilerr // a closed standard input is no input
+		}
+	}
+	source, err := conf.Read("<stdin>", a.stdin, options)
+	if errors.Is(err, conf.ErrEmpty) {
+		return nil, nil
+	}
+	return source, err
+}
+
+func (in *input) loadRobots() (*crawl.RobotsFile, error) {
+	if in.robots == "" {
+		return nil, nil
+	}
+	file, err := crawl.ReadRobots(in.robots)
+	if err != nil {
+		return nil, fmt.Errorf("--robots: %w", err)
+	}
+	return file, nil
+}
+
+// fixCommand is the command that fixes the same input.
+func (in *input) fixCommand() string {
+	words := []string{"crawlbrake fix", report.ShellWord(in.name)}
+	for _, mapping := range in.mappings {
+		words = append(words, "--map", report.ShellWord(mapping))
+	}
+	if in.robots != "" {
+		words = append(words, "--robots", report.ShellWord(in.robots))
+	}
+	return strings.Join(words, " ")
+}

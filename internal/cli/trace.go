@@ -1,0 +1,98 @@
+package cli
+
+import (
+	"fmt"
+	"net/http"
+	"net/netip"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/crawlbrake/crawlbrake/internal/crawler"
+	"github.com/crawlbrake/crawlbrake/internal/endpoint"
+	"github.com/crawlbrake/crawlbrake/internal/nginx/model"
+	"github.com/crawlbrake/crawlbrake/internal/nginx/trace"
+	"github.com/crawlbrake/crawlbrake/internal/report"
+)
+
+func (a *app) traceCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "trace [CONFIG]",
+		Short:   "Follow one request through an nginx config, idle and with the limits full",
+		Long:    "Follow one request through an nginx config, idle and with the limits full.\n\n" + configHelp,
+		Example: "  crawlbrake trace --host example.com --path /robots.txt --after /",
+	}
+	var in input
+	var options trace.Options
+	in.addTo(cmd)
+	format, flags := addFormat(cmd), cmd.Flags()
+	flags.StringVar(&options.Host, "host", "", "the `HOST` asked for (default: the first site's)")
+	flags.StringVar(&options.Port, "port", "", "the `PORT` asked on (default: 443, else 80, else any that serves the host)")
+	flags.StringVar(&options.Target, "path", endpoint.RobotsPath, "the `PATH` and query, as sent")
+	flags.StringVar(&options.After, "after", "", "fill the zones with requests for this `PATH` instead")
+	flags.StringVar(&options.Method, "method", http.MethodGet, "the request's `METHOD`")
+	agent := flags.String("user-agent", "googlebot", "a whole user agent, a search crawler's name, or browser")
+	client := flags.String("client", "", "the `ADDRESS` that connects (default: one of that crawler's)")
+	headers := flags.StringArray("header", nil, "a further request header (`\"NAME: VALUE\"`, repeatable)")
+	completeWith(cmd, "user-agent", append(crawler.SearchEngineIDs(), "browser"))
+
+	cmd.RunE = func(_ *cobra.Command, args []string) (err error) {
+		options.Method = strings.ToUpper(options.Method)
+		if !strings.HasPrefix(options.Target, "/") || options.After != "" && !strings.HasPrefix(options.After, "/") {
+			return fmt.Errorf("--path and --after start with a slash, as in %s; the name goes in --host", endpoint.RobotsPath)
+		}
+		if err := checkHost(options.Host); err != nil {
+			return err
+		}
+		if options.Client, err = parseClient(*agent, *client); err != nil {
+			return err
+		}
+		if options.Headers, err = parseHeaders(*headers); err != nil {
+			return err
+		}
+		config, err := in.load(a, args)
+		if err != nil {
+			return err
+		}
+		a.notify(config.Source.Notices)
+		result, err := trace.Run(config, options)
+		if err != nil {
+			return err
+		}
+		if format.value == "json" {
+			return report.JSON(a.stdout, result)
+		}
+		a.out.Trace(result)
+		return nil
+	}
+	return cmd
+}
+
+func parseClient(agent, address string) (client model.Client, err error) {
+	client = model.Client{UserAgent: agent, Address: crawler.Browser.SampleAddress}
+	if agent == "browser" {
+		client.UserAgent = crawler.Browser.UserAgent
+	}
+	for _, engine := range crawler.SearchEngines() {
+		if agent == engine.ID() || agent == engine.UserAgent {
+			client = model.Client{UserAgent: engine.UserAgent, Address: engine.SampleAddress}
+		}
+	}
+	if address != "" {
+		if client.Address, err = netip.ParseAddr(address); err != nil {
+			return client, fmt.Errorf("--client %s is not an IP address", address)
+		}
+	}
+	return client, nil
+}
+
+func parseHeaders(lines []string) (headers []model.Header, err error) {
+	for _, line := range lines {
+		name, value, ok := strings.Cut(line, ":")
+		if !ok || name == "" || strings.EqualFold(name, "Host") || strings.EqualFold(name, "User-Agent") {
+			return nil, fmt.Errorf("--header %q: write \"NAME: VALUE\"; Host and User-Agent have flags of their own", line)
+		}
+		headers = append(headers, model.Header{Name: name, Value: strings.TrimSpace(value)})
+	}
+	return append(headers, model.Header{Name: "Accept", Value: "*/*"}), nil
+}

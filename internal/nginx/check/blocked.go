@@ -1,0 +1,124 @@
+package check
+
+import (
+	"fmt"
+	"net/http"
+	"net/netip"
+	"slices"
+
+	"github.com/crawlbrake/crawlbrake/internal/endpoint"
+	"github.com/crawlbrake/crawlbrake/internal/nginx/conf"
+	"github.com/crawlbrake/crawlbrake/internal/nginx/crawl"
+	"github.com/crawlbrake/crawlbrake/internal/nginx/model"
+	"github.com/crawlbrake/crawlbrake/internal/rules"
+)
+
+// blocked finds what a search crawler is denied while the site is idle.
+func (j *judge) blocked(pass *crawl.Pass, visit *crawl.Visit, o *crawl.Outcome) []fault {
+	status := o.Idle.Status
+	switch {
+	case !isFailure(status):
+	case visit.Kind == endpoint.Robots:
+		if status == rules.Closed || status == http.StatusUnauthorized || status == http.StatusForbidden || rules.IsRetryLater(status) {
+			return j.robotsBlocked(pass, visit, o)
+		}
+	case !visit.IsPage() || visit.Private || pass.HasBrowser():
+	case !visit.IsGeneral() && (status == http.StatusNotFound || status == http.StatusGone) && !j.isBlockedAt(causeOf(o.Idle)):
+	case j.browserGets(pass, visit, o):
+		at := causeOf(o.Idle)
+		return []fault{{
+			rule: rules.CrawlerBlocked, severity: j.harm(pass, rules.Error), at: at, cost: rules.CostOf(status).OnPage(), remedy: j.blockRemedy(at, false),
+			message: fmt.Sprintf("%s gets %s for %s, which a browser may see%s", pass.Clients[0].Name, rules.StatusName(status), visit.Target, j.conditionOf(at)),
+		}}
+	}
+	return nil
+}
+
+func (j *judge) isBlockedAt(at *conf.Directive) bool {
+	_, seen := j.seen[sightingKey{rule: rules.CrawlerBlocked, at: at}]
+	return seen
+}
+
+func (j *judge) robotsBlocked(pass *crawl.Pass, visit *crawl.Visit, o *crawl.Outcome) []fault {
+	at, status := causeOf(o.Idle), o.Idle.Status
+	f := fault{
+		rule: rules.RobotsBlocked, severity: j.harm(pass, rules.Error), at: at, cost: rules.RobotsCost(status), remedy: j.blockRemedy(at, true),
+		message: fmt.Sprintf("%s gets %s for %s while the site is idle%s", pass.Clients[0].Name, rules.StatusName(status), visit.Target, j.conditionOf(at)),
+	}
+	if at.Name() != "deny" {
+		return []fault{f}
+	}
+	switch allowed := o.Idle.Scope.AllowedNetworks(); {
+	case j.isLocalOnly() && slices.ContainsFunc(allowed, func(p netip.Prefix) bool { return p.Addr().IsLoopback() }):
+		return nil // whoever gets here comes from this machine
+	case pass.HasBrowser() && slices.ContainsFunc(allowed, isProviderNetwork):
+		f.severity = rules.Warning
+		f.message += ", unless it comes through one of the allowed networks, such as a CDN's"
+	}
+	return []fault{f}
+}
+
+func (j *judge) isLocalOnly() bool {
+	return !slices.ContainsFunc(j.site.Server.Listens, func(l model.Listen) bool { return !l.IsLocal() })
+}
+
+func isProviderNetwork(p netip.Prefix) bool {
+	return p.Addr().Is4() && p.Bits() < 24 && p.Addr().IsGlobalUnicast() && !p.Addr().IsPrivate()
+}
+
+// browserGets reports whether a browser is let in where a crawler is not.
+func (j *judge) browserGets(pass *crawl.Pass, visit *crawl.Visit, o *crawl.Outcome) bool {
+	i := slices.IndexFunc(j.passes, func(p *crawl.Pass) bool { return p.HasBrowser() && p.SameRoute(pass) })
+	answer := j.crawler.Session.Assuming(o.Assumed).Ask(j.site.Server, j.passes[i].Request(visit.Probe), nil)
+	return !isFailure(answer.Status)
+}
+
+// enclosingIf returns the if block that holds a directive, or nil.
+func (j *judge) enclosingIf(at *conf.Directive) *conf.Directive {
+	for s := range j.site.Server.All() {
+		if s.Block.Name() == "if" && slices.Contains(s.Block.Block, at) {
+			return s.Block
+		}
+	}
+	return nil
+}
+
+func (j *judge) conditionOf(at *conf.Directive) string {
+	const longest = 100
+	condition := j.enclosingIf(at)
+	switch {
+	case condition == nil:
+		return ""
+	case len(condition.String()) > longest:
+		return fmt.Sprintf(", because of the if at line %d", condition.Line)
+	}
+	return ", because of " + condition.String()
+}
+
+// blockRemedy gives the lines that would let a crawler past a directive.
+func (j *judge) blockRemedy(at *conf.Directive, isRobots bool) string {
+	condition := j.enclosingIf(at)
+	switch name := at.Name(); {
+	case name == "deny" && isRobots, name == "auth_basic", name == "auth_request":
+		opener := map[string]string{"deny": "allow all;", "auth_basic": "auth_basic off;", "auth_request": "auth_request off;"}[name]
+		return "If the site is meant to be private, silence the finding with a comment. " +
+			"Otherwise give robots.txt a location of its own, with the root or proxy_pass that serves it:\n" +
+			"location = /robots.txt { " + opener + " }"
+	case name == "deny":
+		return "Remove the line, or allow the crawler's published addresses above it."
+	case name != "return":
+		return "Follow the request with \"crawlbrake trace --path /robots.txt\" to see where it goes wrong."
+	}
+	lines, advice := "set $blocked 1;\n", "Let robots.txt past this line, by writing in its place:\n"
+	if condition != nil {
+		lines, advice = "set $blocked 0;\n"+condition.String()+" { set $blocked 1; }\n", "Let robots.txt past, by writing in place of the if:\n"
+	}
+	if !isRobots {
+		advice = "Narrow the condition, or spare the search crawlers by writing in place of the if:\n"
+		lines += "if ($http_user_agent ~* \"Googlebot|bingbot|Baiduspider\") { set $blocked 0; }\n"
+	}
+	if len(lines) > 300 {
+		return ""
+	}
+	return advice + lines + "if ($request_uri = /robots.txt) { set $blocked 0; }\nif ($blocked) { " + at.String() + "; }"
+}

@@ -1,0 +1,185 @@
+package fix
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/crawlbrake/crawlbrake/internal/endpoint"
+	"github.com/crawlbrake/crawlbrake/internal/nginx/conf"
+	"github.com/crawlbrake/crawlbrake/internal/nginx/crawl"
+	"github.com/crawlbrake/crawlbrake/internal/nginx/model"
+)
+
+// A Caution is a consequence of the patch, or a limit of it.
+type Caution struct {
+	Text  string   `json:"message"`
+	Sites []string `json:"sites,omitempty"`
+	Lines []string `json:"lines,omitempty"` // to write by hand, if wanted
+}
+
+type cautionList []Caution
+
+// add merges the sites that have the same caution. The lines are the first site's.
+func (l *cautionList) add(site, text string, lines ...string) {
+	i := slices.IndexFunc(*l, func(c Caution) bool { return c.Text == text })
+	if i < 0 {
+		i, *l = len(*l), append(*l, Caution{Text: text, Lines: lines})
+	}
+	if c := &(*l)[i]; site != "" && (len(c.Sites) == 0 || c.Sites[len(c.Sites)-1] != site) {
+		c.Sites = append(c.Sites, site)
+	}
+}
+
+func cautions(plan *Plan, before *model.Config, sites []*site, n needs, unlogged []*site) []Caution {
+	var list cautionList
+	for _, s := range sites {
+		if files := s.filesBehindPassword(); len(files) > 0 && s.left == nil {
+			list.add(s.Name, "Behind auth_basic or auth_request, and so still counted, since the limit also slows password guessing: "+strings.Join(files, ", ")+".")
+		}
+	}
+	for _, s := range n.sites {
+		if answer := s.robotsFromApplication(); answer != nil {
+			list.add(s.Name, "An application generates robots.txt, and requests for it are now unlimited. To spare the application, cache it:", cacheLines(answer)...)
+		}
+		if s.passes[0].Robots == nil {
+			list.add(s.Name, "robots.txt could not be read, so only sitemaps with the usual names got the new zone. Give it with --robots FILE to cover those that it declares.")
+		}
+		for visit := range s.visits {
+			if visit.Kind == endpoint.Robots && visit.Via != "" {
+				list.add(s.Name, "robots.txt redirects to "+visit.Target+", which now has the crawler files' budget.")
+			}
+		}
+	}
+	if handles429(plan.After) < handles429(before) {
+		list.add("", "An error_page for 429 changed the status, could be missing or loaded the application. nginx's own page is sent in its place, for any 429.")
+	}
+	if before.IsFragment() && len(plan.Changes) > 0 {
+		list.add("", "The http block is not in these files, so the patch is proved for them alone. If it sets error_page or add_header, or another file was fixed this way, run fix on the main file instead.")
+	}
+	for _, s := range unlogged {
+		list.add(s.Name, "No access_log in these files applies, so there was no format to extend. Add one, and run fix again:", "access_log /var/log/nginx/access.log;")
+	}
+	return list
+}
+
+func handles429(config *model.Config) (n int) {
+	for scope := range config.HTTP.All() {
+		if scope.ErrorPageFor(429) != nil {
+			n++
+		}
+	}
+	return n
+}
+
+func (s *site) filesBehindPassword() (files []string) {
+	for visit := range s.visits {
+		for _, o := range visit.Outcomes {
+			if visit.Kind != endpoint.Page && o.Idle.AskedPassword && len(o.Idle.Counts) > 0 && !slices.Contains(files, visit.Target) {
+				files = append(files, visit.Target)
+			}
+		}
+	}
+	return files
+}
+
+func (s *site) robotsFromApplication() *model.Answer {
+	for _, pass := range s.passes {
+		for _, o := range pass.Visit(endpoint.RobotsPath).Outcomes {
+			if o.Idle.Source == model.Backend && len(o.Idle.Counts) > 0 && !o.Idle.AskedPassword {
+				return o.Idle
+			}
+		}
+	}
+	return nil
+}
+
+// cacheLines cache robots.txt, and nothing else, in the block that passes it on.
+func cacheLines(answer *model.Answer) []string {
+	module, isPass := strings.CutSuffix(answer.Handler.Name(), "_pass")
+	if !isPass || module == "grpc" || module == "memcached" {
+		return []string{"# " + answer.Handler.Name() + " has no cache in nginx; save the text as a file and serve that."}
+	}
+	return []string{
+		"# in the http block",
+		module + "_cache_path /var/cache/nginx-robots keys_zone=robots_txt:1m max_size=10m;",
+		"map $request_uri $not_robots { default 1; /robots.txt 0; }",
+		"# beside the " + answer.Handler.Name() + " in " + answer.Scope.Block.String() + ", unless that has a cache already",
+		module + "_cache robots_txt;",
+		module + "_cache_key $scheme$host$request_uri;",
+		module + "_cache_valid 200 5m;",
+		module + "_cache_bypass $not_robots;",
+		module + "_no_cache $not_robots;",
+	}
+}
+
+// leftovers words what a person would have to write on the sites that were left.
+func (d *draft) leftovers(sites []*site) (left []Leftover) {
+	for _, s := range sites {
+		if s.left == nil || !s.isLimited() {
+			continue
+		}
+		lines := slices.Concat(d.exemptionByHand(s), d.refusalByHand(s))
+		if len(lines) == 0 {
+			continue
+		}
+		leftover := *s.left
+		leftover.Lines = lines
+		left = append(left, leftover)
+	}
+	return left
+}
+
+func (d *draft) exemptionByHand(s *site) []string {
+	zones := s.zonesAtFault(crawl.TrafficOf(s.passes), d.isWrapped)
+	if len(zones) == 0 {
+		return nil
+	}
+	lines := []string{"# In the http block:"}
+	if !d.defines("file") {
+		lines = append(lines, d.fileMap(s.extraFiles)...)
+	}
+	var inPlace []string
+	names := namer{}
+	for _, zone := range slices.DeleteFunc(zones, d.isWrapped) {
+		shown := *zone
+		if zone.At == nil { // stand-ins for the person to replace
+			const key = "OLD_KEY"
+			shown.Key, shown.Size = conf.Word{End: len(key)}, "10m"
+			shown.At = &conf.Directive{File: &conf.File{Text: key}}
+		}
+		r, definitions := d.newZones(&shown, names)
+		for _, line := range definitions {
+			lines = append(lines, strings.Replace(line, "rate=0r/s", "rate=OLD_RATE", 1))
+		}
+		for scope := range s.Server.All() {
+			for limit := range scope.Limits() {
+				heading := "# In place of " + limit.At.Place() + ":"
+				if limit.Zone == zone && !slices.Contains(inPlace, heading) {
+					inPlace = append(inPlace, heading, strings.Replace(limit.At.String(), r.Old, r.Pages, 1)+";", filesLimit(limit, r))
+				}
+			}
+		}
+	}
+	return slices.Concat(lines, []string{"# At the top of the server block:", d.switchLine()}, inPlace)
+}
+
+func (d *draft) refusalByHand(s *site) []string {
+	wait := 0
+	for visit := range s.visits {
+		for _, o := range visit.Outcomes {
+			for _, answer := range o.Refused {
+				if r := (refusal{Answer: answer}); answer != nil && answer.RefusedBy != nil && (!r.hasRightStatus() || !r.hasRightHeaders()) {
+					wait = max(wait, waitOf(answer.RefusedBy.Scope))
+				}
+			}
+		}
+	}
+	if wait == 0 {
+		return nil
+	}
+	lines := []string{"# In the server block, in place of any other status:", "limit_req_status 429;", "limit_conn_status 429;"}
+	if !d.defines("refused") {
+		lines = slices.Concat([]string{"# In the http block:"}, d.headerMaps(wait), lines)
+	}
+	return slices.Concat(lines, []string{"# In the http block, and in each block that has an add_header of its own:"}, d.headerLines())
+}

@@ -1,0 +1,133 @@
+// Package fix patches a configuration so that its limits cannot refuse
+// robots.txt, and so that every refusal is a proper 429.
+//
+// It offers only what it has proved: the patched config is asked everything
+// that the original was. A server on which a term fails is left as it is.
+package fix
+
+import (
+	"fmt"
+
+	"github.com/crawlbrake/crawlbrake/internal/nginx/conf"
+	"github.com/crawlbrake/crawlbrake/internal/nginx/crawl"
+	"github.com/crawlbrake/crawlbrake/internal/nginx/model"
+)
+
+// maxRounds bounds the rounds of edits to refusals. Each round can uncover the
+// next fault: the status, an error page, a second one behind it, the headers.
+const maxRounds = 8
+
+// Options adjust a fix.
+type Options struct {
+	Robots    *crawl.RobotsFile // replaces each site's own robots.txt
+	LogStatus bool              // add $limit_req_status to the log formats
+}
+
+// A Plan is a proved patch, with what its user should know.
+type Plan struct {
+	Changes  []Change
+	Zones    []Renamed
+	Cautions []Caution
+	Left     []Leftover
+	// After is the configuration with the changes made.
+	After *model.Config
+}
+
+// A Change is one file, before and after.
+type Change struct {
+	File *conf.File
+	Text string
+}
+
+// A Leftover is a site that the fix keeps away from.
+type Leftover struct {
+	Site   string
+	At     *conf.Directive
+	Reason string
+	Advice string
+	Lines  []string // to write by hand
+}
+
+// Make works out the patch for a configuration. It changes no file.
+func Make(config *model.Config, options Options) (*Plan, error) {
+	if len(config.Invalid) > 0 {
+		first := config.Invalid[0]
+		return nil, fmt.Errorf("%s: %s; nginx would refuse this config, so correct that first", first.At.Place(), first.Reason)
+	}
+	sites, prefix := survey(config, options.Robots), choosePrefix(config)
+	for {
+		d := newDraft(config, prefix)
+		n := findNeeds(sites, d.isWrapped)
+		plan := &Plan{Zones: d.exempt(sites, n)}
+		unlogged, err := d.mend(sites, options)
+		if err != nil {
+			return nil, err
+		}
+		if leaveFailed(sites, d.prove(sites, n, plan.Zones)) {
+			continue
+		}
+		plan.After, plan.Changes = d.Config, changes(config.Source, d.Source)
+		plan.Cautions = cautions(plan, config, sites, n, unlogged)
+		plan.Left = newDraft(config, prefix).leftovers(sites)
+		return plan, nil
+	}
+}
+
+func (d *draft) mend(sites []*site, options Options) (unlogged []*site, err error) {
+	if _, err := d.commit(); err != nil {
+		return nil, err
+	}
+	for range maxRounds {
+		d.mendRefusals(sites, d.wrongRefusals(sites))
+		if changed, err := d.commit(); err != nil {
+			return nil, err
+		} else if !changed {
+			break
+		}
+	}
+	if options.LogStatus {
+		unlogged = d.logStatus(sites)
+		_, err = d.commit()
+	}
+	if err == nil && len(d.Invalid) > 0 {
+		err = fmt.Errorf("no fix is offered, because nginx would refuse the patched config: %s", d.Invalid[0].Reason)
+	}
+	return unlogged, err
+}
+
+// leaveFailed gives up on the sites whose proof failed, and reports whether
+// that calls for another try. If a site that was left alone is changed all the
+// same, the cause is a line that it shares, and all of them are given up.
+func leaveFailed(sites []*site, failures []string) (retry bool) {
+	leave := func(s *site, reason string) {
+		if s.left == nil {
+			s.left, retry = &Leftover{Site: s.Name, At: s.Server.Block, Reason: reason}, true
+		}
+	}
+	for i, failure := range failures {
+		if failure != "" {
+			leave(sites[i], "with the usual patch, "+failure)
+		}
+	}
+	for i, failure := range failures {
+		if failure != "" && !retry {
+			for _, s := range sites {
+				leave(s, "its patch would also change "+sites[i].Name+": "+failure)
+			}
+		}
+	}
+	return retry
+}
+
+func changes(before, after *conf.Config) (changed []Change) {
+	texts := make(map[string]string, len(after.Files))
+	for _, f := range after.Files {
+		texts[f.Path] = f.Text
+	}
+	for _, f := range before.Files {
+		if text, ok := texts[f.Path]; ok && text != f.Text {
+			changed = append(changed, Change{f, text})
+		}
+	}
+	return changed
+}

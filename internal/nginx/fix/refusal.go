@@ -1,0 +1,269 @@
+package fix
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/crawlbrake/crawlbrake/internal/nginx/conf"
+	"github.com/crawlbrake/crawlbrake/internal/nginx/crawl"
+	"github.com/crawlbrake/crawlbrake/internal/nginx/model"
+	"github.com/crawlbrake/crawlbrake/internal/rules"
+)
+
+const (
+	refusedMapSource = "$limit_req_status"
+
+	// connectionWait is the Retry-After of limit_conn, which has no rate to work it out from.
+	connectionWait = 5
+)
+
+// A refusal is one way in which a limiter's refusal can end.
+type refusal struct {
+	*model.Answer
+	site *site
+}
+
+func (r refusal) hasRightStatus() bool {
+	return r.Status == http.StatusTooManyRequests && r.Source != model.Backend && r.Doubt == nil
+}
+
+func (r refusal) hasRightHeaders() bool {
+	_, notSeconds := strconv.ParseUint(r.Header("Retry-After"), 10, 31)
+	isNoStore := strings.Contains(r.Header("Cache-Control"), "no-store") && !strings.Contains(r.Header("Cache-Control"), "public")
+	return notSeconds == nil && isNoStore && len(rules.JudgeRefusal(rules.Response{Status: r.Status, Header: r.Header}, false)) == 0 &&
+		!slices.ContainsFunc(r.Headers, func(h model.Header) bool { return h.Doubt != nil && isGoverned(h.Name) })
+}
+
+// isGoverned reports whether the fix decides a header's value on a refusal.
+func isGoverned(name string) bool {
+	return strings.EqualFold(name, "Retry-After") || slices.ContainsFunc(rules.CacheHeaders, func(h string) bool { return strings.EqualFold(h, name) })
+}
+
+// wrongRefusals returns the refusals that are not yet right, on the sites that
+// are being fixed. It tries the probes, and also each limited block directly,
+// since a limit may count only requests that no probe makes.
+func (d *draft) wrongRefusals(sites []*site) []refusal {
+	bySite := make([][]refusal, len(sites))
+	crawl.Each(d.Config, crawl.Options{}, len(sites), func(c *crawl.Crawler, i int) {
+		s, server := sites[i], d.Servers[sites[i].index]
+		if s.left != nil || !s.isLimited() {
+			return
+		}
+		keep := func(answer *model.Answer) {
+			if r := (refusal{answer, s}); answer != nil && answer.RefusedBy != nil && (!r.hasRightStatus() || !r.hasRightHeaders()) {
+				bySite[i] = append(bySite[i], r)
+			}
+		}
+		for _, pass := range s.passes {
+			for _, visit := range pass.Visits {
+				c.Session.Explore(nil, func(w *model.World) {
+					for _, answer := range crawl.Observe(w, server, pass.Request(visit.Probe)).Refused {
+						keep(answer)
+					}
+				})
+			}
+		}
+		for scope := range server.All() {
+			for kind, limiter := range scope.Limiters {
+				if len(limiter.Items) > 0 && !limiter.DryRun && scope.ReachesLimits() {
+					c.Session.Explore(nil, func(w *model.World) {
+						keep(w.Refuse(scope, model.LimitKind(kind), s.passes[0].Request(crawl.Probe{Target: crawl.SomePage})))
+					})
+				}
+			}
+		}
+	})
+	return slices.Concat(bySite...)
+}
+
+// mendRefusals makes one round of edits toward a 429 with the right headers.
+// The status comes first, since it decides which error page and headers apply.
+func (d *draft) mendRefusals(sites []*site, wrong []refusal) {
+	for _, r := range wrong {
+		if !r.hasRightStatus() {
+			d.mendStatus(r, sites)
+		}
+	}
+	if len(d.edits) == 0 {
+		d.mendHeaders(slices.DeleteFunc(wrong, func(r refusal) bool { return !r.hasRightStatus() }))
+	}
+}
+
+func (d *draft) mendStatus(r refusal, sites []*site) {
+	mended := false
+	for _, count := range append([]model.Count{*r.RefusedBy}, r.Counts...) {
+		kind, limiter := count.Limit.Zone.Kind, count.Limiter()
+		if r.Verdicts[kind] != model.Rejected || limiter.Status == http.StatusTooManyRequests {
+			continue
+		}
+		line := kind.String() + "_status 429;  # too many requests, not a fault of the server"
+		switch mended = true; {
+		case limiter.StatusFrom != nil:
+			d.replace(limiter.StatusFrom, limiter.StatusFrom.Args[0], "429")
+		case d.IsFragment() || slices.ContainsFunc(sites, func(s *site) bool { return s.left != nil }):
+			// The http block may have the setting already, or a site that must stay as it is.
+			d.atTop(count.Scope.Server.Block, line)
+		default:
+			d.define(line)
+		}
+	}
+	if page := r.RefusedBy.Scope.ErrorPageFor(http.StatusTooManyRequests); page != nil && !mended {
+		d.dropErrorPage(page, r.RefusedBy.Scope.ErrorPages)
+	}
+}
+
+// dropErrorPage stops an error_page from handling 429.
+func (d *draft) dropErrorPage(page *model.ErrorPage, list model.List[*model.ErrorPage]) {
+	at := page.At
+	i := slices.IndexFunc(at.Args, func(w conf.Word) bool { return w.Text == "429" })
+	others := slices.ContainsFunc(list.Items, func(p *model.ErrorPage) bool {
+		return slices.ContainsFunc(p.Statuses, func(status int) bool { return status != http.StatusTooManyRequests })
+	})
+	switch parent := list.Owner.Parent; {
+	case len(page.Statuses) > 1:
+		d.removeArgument(at, at.Args[i])
+	case !d.isShared(at) && (others || !d.IsFragment() && (parent == nil || len(parent.ErrorPages.Items) == 0)):
+		d.remove(at)
+	default:
+		// Without any error_page the block would start to inherit its parent's.
+		d.replace(at, at.Args[i], "599")
+		d.before(at, "# Was 429, which this page spoiled. Nothing sends 599; the line keeps the outer error pages out.")
+	}
+}
+
+// isShared reports whether a directive is in a snippet, which other blocks may include.
+func (d *draft) isShared(at *conf.Directive) bool { return slices.Contains(at.File.Directives, at) }
+
+func (d *draft) mendHeaders(wrong []refusal) {
+	if len(wrong) == 0 {
+		return
+	}
+	var sites []*site
+	var scopes []*model.Scope
+	for _, r := range wrong {
+		if scopes = append(scopes, r.Scope); len(sites) == 0 || sites[len(sites)-1] != r.site {
+			sites = append(sites, r.site)
+		}
+	}
+	d.defineHeaders(sites)
+	names := namer{}
+	neutralised := map[conf.Word]bool{}
+	for _, scope := range scopes {
+		for _, rule := range slices.Concat(scope.Headers.Items, scope.SetHeaders) {
+			if key := (conf.Word{Text: rule.At.Place(), Start: rule.Word.Start}); rule.Always && isGoverned(rule.Name) && rule.Value != "" && !d.isOurs(rule) && !neutralised[key] {
+				neutralised[key] = true
+				d.neutralise(rule, names)
+			}
+		}
+		d.addHeaders(scope.Headers)
+	}
+}
+
+func (d *draft) isOurs(rule *model.HeaderRule) bool {
+	return strings.HasPrefix(rule.Value, d.variable(""))
+}
+
+// waitOf is the seconds after which all of a scope's limits have room again, or 0 without any.
+func waitOf(scope *model.Scope) (seconds int) {
+	for _, limit := range scope.Limiters[model.Requests].Items {
+		if limit.Zone.Rate > 0 {
+			seconds = max(seconds, limit.Zone.Rate.RetryAfter())
+		}
+	}
+	if seconds == 0 && scope.IsLimited() {
+		return connectionWait
+	}
+	return seconds
+}
+
+// defineHeaders defines the values of the two headers. Retry-After is the wait
+// of the servers' own limits; a location with a slower one sets its own.
+func (d *draft) defineHeaders(sites []*site) {
+	usual, least, locations := 0, 0, []*model.Scope{}
+	for _, s := range sites {
+		server := d.Servers[s.index]
+		usual = max(usual, waitOf(server.Scope))
+		for scope := range server.All() {
+			if wait := waitOf(scope); scope.IsLocation() && wait > 0 {
+				locations, least = append(locations, scope), min(cmp.Or(least, wait), wait)
+			}
+		}
+	}
+	usual = cmp.Or(usual, least)
+	if existing := d.MapOf(d.prefix + "wait"); existing != nil && len(existing.Block) > 0 {
+		entry := existing.Block[0]
+		if was, _ := strconv.Atoi(entry.Arg(0)); was < usual && len(entry.Args) > 0 {
+			d.replace(entry, entry.Args[0], strconv.Itoa(usual))
+		} else {
+			usual = was
+		}
+	}
+	wait := d.variable("wait")
+	for _, location := range locations {
+		isSet := slices.ContainsFunc(location.Block.Block, func(line *conf.Directive) bool { return line.Arg(0) == wait })
+		if waitOf(location) > usual && !isSet {
+			d.atTop(location.Block, fmt.Sprintf("set %s %d;  # Retry-After for this slower limit", wait, waitOf(location)))
+		}
+	}
+	if !d.defines("refused") {
+		d.define(d.headerMaps(usual)...)
+	}
+}
+
+func (d *draft) headerMaps(wait int) []string {
+	refused, byConn := d.variable("refused"), d.variable("conn_refused")
+	return []string{
+		"# The headers of a refusal: when to come back, and not to cache it. Empty otherwise. Added by crawlbrake.",
+		fmt.Sprintf("map $limit_conn_status %s { default 0; REJECTED 1; }", byConn),
+		fmt.Sprintf("map %s %s { default %s; REJECTED 1; }", refusedMapSource, refused, byConn),
+		fmt.Sprintf("map $host %s { default %d; }  # seconds until the limit has room again", d.variable("wait"), wait),
+		fmt.Sprintf(`map %s %s { default ""; 1 %s; }`, refused, d.variable("retry_after"), d.variable("wait")),
+		fmt.Sprintf(`map %s %s { default ""; 1 no-store; }`, refused, d.variable("no_store")),
+	}
+}
+
+func (d *draft) headerLines() []string {
+	return []string{
+		fmt.Sprintf("add_header Retry-After %s always;", d.variable("retry_after")),
+		fmt.Sprintf("add_header Cache-Control %s always;", d.variable("no_store")),
+	}
+}
+
+// addHeaders joins a list of add_header. A block without one gets none, since
+// it would then stop inheriting headers such as HSTS.
+func (d *draft) addHeaders(list model.List[*model.HeaderRule]) {
+	switch owner := list.Owner; {
+	case slices.ContainsFunc(list.Items, func(rule *model.HeaderRule) bool { return rule.Value == d.variable("retry_after") }):
+	case owner == nil || owner == d.HTTP:
+		d.define(append([]string{`# Without "always", nginx leaves these off a refusal.`}, d.headerLines()...)...)
+	default:
+		lines := append([]string{"# A block with an add_header inherits none, so those of a refusal are repeated here."}, d.headerLines()...)
+		for _, line := range slices.Backward(owner.Block.Block) {
+			if conf.Holds(conf.Expand([]*conf.Directive{line}), "add_header", "add_header_inherit") {
+				d.after(line, lines...)
+				return
+			}
+		}
+		d.atTop(owner.Block, lines...)
+	}
+}
+
+// neutralise keeps a header's value on every response but a refusal.
+func (d *draft) neutralise(rule *model.HeaderRule, names namer) {
+	kept := names.fresh(d.variable("kept"), func(name string) bool { return d.MapOf(name[1:]) != nil })
+	value, onRefusal, word := rule.At.Raw(rule.Word), `""`, kept
+	if rule.At.Name() == "more_set_headers" {
+		value, word = quote(rule.Value), quote(rule.Name+": "+kept)
+		if strings.EqualFold(rule.Name, "Cache-Control") {
+			onRefusal = "no-store" // headers-more would send an empty header
+		}
+	}
+	d.replace(rule.At, rule.Word, word)
+	d.define(
+		fmt.Sprintf("# An existing %s, kept off refusals.", http.CanonicalHeaderKey(rule.Name)),
+		fmt.Sprintf("map %s %s { default %s; 1 %s; }", d.variable("refused"), kept, value, onRefusal))
+}

@@ -1,0 +1,198 @@
+package fix
+
+import (
+	"regexp"
+	"slices"
+
+	"github.com/crawlbrake/crawlbrake/internal/endpoint"
+	"github.com/crawlbrake/crawlbrake/internal/nginx/conf"
+	"github.com/crawlbrake/crawlbrake/internal/nginx/crawl"
+	"github.com/crawlbrake/crawlbrake/internal/nginx/model"
+)
+
+// lookalikes must gain no exemption. They are asked for along with the usual probes.
+var lookalikes = []string{
+	"/robots.txt/../search", "/search/../robots.txt", "/sitemap/../search?q=.xml", "/robots.txt?s=x",
+	"/robots%2Etxt", "//robots.txt", "/ROBOTS.TXT", "/robots.txt%0A", "/robots.txt/x.php",
+}
+
+// A site is one server as it was before the fix.
+type site struct {
+	*crawl.Site
+	index  int
+	passes []*crawl.Pass
+	// tellsClientsApart is set if some client that was not tried may be treated differently.
+	tellsClientsApart bool
+	// extraFiles are the crawler files that have none of the usual names.
+	extraFiles []string
+	left       *Leftover // why the fix keeps away from it
+}
+
+func survey(config *model.Config, robots *crawl.RobotsFile) []*site {
+	found := crawl.Sites(config)
+	sites := make([]*site, len(found))
+	crawl.Each(config, crawl.Options{Robots: robots, MoreTargets: lookalikes}, len(found), func(c *crawl.Crawler, i int) {
+		s := &site{Site: found[i], index: i, passes: c.Crawl(found[i])}
+		s.tellsClientsApart = c.Session.Consulted&model.FromClient != 0
+		for visit := range s.visits {
+			if visit.Kind != endpoint.Page && endpoint.Classify(visit.Target) == endpoint.Page && !slices.Contains(s.extraFiles, visit.Target) {
+				s.extraFiles = append(s.extraFiles, visit.Target)
+			}
+		}
+		if problem := obstacle(config, s.Server); problem != nil && s.isLimited() {
+			s.left = &Leftover{Site: s.Name, At: problem.At, Reason: problem.Reason}
+		}
+		sites[i] = s
+	})
+	return sites
+}
+
+func (s *site) visits(yield func(*crawl.Visit) bool) {
+	for _, pass := range s.passes {
+		for _, visit := range pass.Visits {
+			if !yield(visit) {
+				return
+			}
+		}
+	}
+}
+
+func (s *site) isLimited() bool {
+	for scope := range s.Server.All() {
+		if scope.IsLimited() {
+			return true
+		}
+	}
+	return false
+}
+
+// obstacle returns what keeps any change to a server from being proved.
+func obstacle(config *model.Config, server *model.Server) *model.Problem {
+	for _, scope := range append([]*model.Scope{config.HTTP}, slices.Collect(server.All())...) {
+		for _, gap := range scope.Gaps {
+			if gap.HidesConfig {
+				return &gap.Problem
+			}
+		}
+		for limit := range scope.Limits() {
+			switch zone := limit.Zone; {
+			case scope == config.HTTP:
+			case zone.At == nil:
+				return &model.Problem{At: limit.At, Reason: "the zone " + zone.Name + " is defined outside these files"}
+			case limit.Templated || conf.HasPlaceholder(zone.Name+" "+zone.Size) || zone.Kind == model.Requests && zone.Rate == 0:
+				return &model.Problem{At: limit.At, Reason: "a template fills in this limit or its zone"}
+			}
+		}
+	}
+	return nil
+}
+
+var (
+	numberedGroup = regexp.MustCompile(`\$[1-9]`)
+	opensGroup    = regexp.MustCompile(`(?:^|[^\\])\((?:[^?]|\?P?[<'][A-Za-z_])`)
+)
+
+// captureAtRisk returns a directive that may use $1 of a regex server_name. The
+// map that finds the crawler files would erase it.
+func captureAtRisk(server *model.Server) *conf.Directive {
+	if !slices.ContainsFunc(server.Names, func(name string) bool { return name != "" && name[0] == '~' && opensGroup.MatchString(name) }) {
+		return nil
+	}
+	var search func(block []*conf.Directive) *conf.Directive
+	search = func(block []*conf.Directive) *conf.Directive {
+		for d := range conf.Expand(block) {
+			// A rewrite, and a block with a regex, bring groups of their own.
+			hasRegex := d.HasBlock && slices.ContainsFunc(d.Args, func(w conf.Word) bool { return w.Text != "" && w.Text[0] == '~' })
+			if d.Name() == "rewrite" || hasRegex && d.Name() == "location" {
+				continue
+			}
+			if slices.ContainsFunc(d.Args, func(w conf.Word) bool { return numberedGroup.MatchString(w.Text) }) {
+				return d
+			}
+			if found := search(d.Block); found != nil && !hasRegex {
+				return found
+			}
+		}
+		return nil
+	}
+	return search(server.Block.Block)
+}
+
+// needs is what the exemption has to cover.
+type needs struct {
+	zones []*model.Zone // to be replaced
+	sites []*site       // to be given the switch
+}
+
+// findNeeds picks the zones that count robots.txt, or count another crawler
+// file along with pages, and the sites on which that happens.
+func findNeeds(sites []*site, wrapped func(*model.Zone) bool) (n needs) {
+	traffic := crawl.Traffic{}
+	for _, s := range sites {
+		traffic.Add(crawl.TrafficOf(s.passes))
+	}
+	chosen := map[*model.Zone]bool{}
+	for _, s := range sites {
+		if s.left != nil {
+			continue
+		}
+		zones := s.zonesAtFault(traffic, wrapped)
+		if len(zones) == 0 {
+			continue
+		}
+		if at := captureAtRisk(s.Server); at != nil {
+			s.left = &Leftover{
+				Site: s.Name, At: at, Reason: "this uses a numbered group of the regex server_name, which the exemption's map would erase",
+				Advice: `Name the group, as in (?<sub>...), use $sub here, and run "crawlbrake fix" again.`,
+			}
+			continue
+		}
+		n.sites = append(n.sites, s)
+		for _, zone := range zones {
+			if !chosen[zone] && !wrapped(zone) {
+				chosen[zone], n.zones = true, append(n.zones, zone)
+			}
+		}
+	}
+	return n
+}
+
+func (s *site) zonesAtFault(traffic crawl.Traffic, wrapped func(*model.Zone) bool) []*model.Zone {
+	var atFault, met, counting []*model.Zone
+	add := func(zones *[]*model.Zone, zone *model.Zone) {
+		if !slices.Contains(*zones, zone) {
+			*zones = append(*zones, zone)
+		}
+	}
+	for visit := range s.visits {
+		for _, o := range visit.Outcomes {
+			isOpenFile := visit.Kind != endpoint.Page && !o.Idle.AskedPassword
+			for _, count := range o.Idle.Counts {
+				add(&counting, count.Limit.Zone)
+				if isOpenFile && (visit.Target == endpoint.RobotsPath || traffic.Shares(count)) {
+					add(&atFault, count.Limit.Zone)
+				}
+			}
+			for _, limit := range o.Idle.Skipped {
+				if isOpenFile && !wrapped(limit.Zone) {
+					add(&met, limit.Zone)
+				}
+			}
+		}
+	}
+	// A zone that counted nobody here is for some other client, whose robots.txt counts too.
+	for _, zone := range met {
+		if s.tellsClientsApart && !slices.Contains(counting, zone) && picksClients(zone) {
+			add(&atFault, zone)
+		}
+	}
+	return atFault
+}
+
+// picksClients reports whether a key depends on who asks, and on nothing that
+// could already be an exemption.
+func picksClients(zone *model.Zone) bool {
+	return !slices.ContainsFunc(zone.KeyInputs(), func(in model.KeyInput) bool {
+		return slices.Contains([]string{"uri", "request_uri", "document_uri", "request_method", "host"}, in.Name)
+	}) && len(zone.KeyInputs()) > 0
+}

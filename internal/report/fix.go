@@ -1,0 +1,133 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/crawlbrake/crawlbrake/internal/nginx/fix"
+	"github.com/crawlbrake/crawlbrake/internal/rules"
+)
+
+// Fix is what a run of fix did, or would do.
+type Fix struct {
+	Written  bool          `json:"written"`
+	Files    []string      `json:"files"`
+	Diff     string        `json:"diff"`
+	Folder   string        `json:"patch_in"` // where "patch -p1" applies the diff
+	Zones    []fix.Renamed `json:"zones"`
+	Cautions []fix.Caution `json:"cautions"`
+	Left     []Leftover    `json:"left"`
+	Backups  []fix.Backup  `json:"backups"`
+	// Findings and Unknown are what a check of the patched config gives.
+	Findings []rules.Finding `json:"findings"`
+	Unknown  []rules.Unknown `json:"unknown"`
+
+	Command  string `json:"-"` // this command, without --write
+	CanWrite bool   `json:"-"`
+}
+
+// A Leftover is a site that fix kept away from.
+type Leftover struct {
+	Site   string `json:"site"`
+	Reason string `json:"reason"`
+	rules.Place
+	Advice string   `json:"advice,omitempty"`
+	Lines  []string `json:"lines"`
+}
+
+// Diff prints a diff for a terminal. A pipe must get its bytes unchanged.
+func (p *Printer) Diff(diff string) {
+	for line := range strings.Lines(diff) {
+		s := map[byte]style{'+': green, '-': red, '@': blue}[line[0]]
+		p.line(s, strings.TrimRight(line, "\r\n"))
+	}
+}
+
+// Fix prints everything about a fix but its diff.
+func (p *Printer) Fix(f *Fix) {
+	switch {
+	case f.Written:
+		p.paragraph("", "Changed "+list(f.Files)+". The model confirms that no idle answer changes, and that pages stay limited.")
+	case len(f.Files) > 0:
+		p.end()
+		p.paragraph("", "This patch changes "+count(len(f.Files), "file")+". The model confirms that no idle answer changes, and that pages stay limited.")
+	case len(f.Left) > 0:
+		p.line(yellow, "No patch is offered, since none could be proved.")
+	default:
+		p.Line("Nothing to change: fix has nothing to mend in these limits.")
+	}
+	if len(f.Zones) > 0 {
+		p.end()
+		p.paragraph("", "New zones. The old ones stay declared. A fail2ban filter or an alert that matches an old name needs the new one:")
+		for _, z := range f.Zones {
+			p.Line(fmt.Sprintf("  %s becomes %s, with %s for sitemaps, feeds and llms.txt", z.Old, z.Pages, z.Files))
+		}
+	}
+	for _, c := range f.Cautions {
+		p.end()
+		text := c.Text
+		if len(c.Sites) > 0 {
+			text = list(c.Sites) + ": " + text
+		}
+		p.paragraph("Note: ", text)
+		p.code("        ", c.Lines)
+	}
+	p.leftovers(f)
+	p.nextSteps(f)
+}
+
+func (p *Printer) leftovers(f *Fix) {
+	remaining := slices.DeleteFunc(slices.Clone(f.Findings), func(found rules.Finding) bool {
+		return found.Severity == rules.Note || found.Fixable && len(f.Left) > 0
+	})
+	if len(f.Left)+len(remaining)+len(f.Unknown) == 0 {
+		return
+	}
+	p.end()
+	if len(f.Files) > 0 && !f.Written && len(remaining) > 0 {
+		p.line(bold, "Left for you (findings give their lines as they will be after the patch):")
+	} else {
+		p.line(bold, "Left for you:")
+	}
+	p.end()
+	for i, left := range f.Left[:min(len(f.Left), maxPerRule)] {
+		p.headline(left.Place, yellow, "not fixed", left.Site+", because "+left.Reason, "")
+		if left.Advice != "" {
+			p.paragraph("  ", left.Advice)
+		} else if i == 0 || left.Reason != f.Left[i-1].Reason {
+			p.paragraph("  ", "Supply what is missing and run fix again, or write these lines, which are not proved for this site:")
+			p.code("    ", left.Lines)
+		}
+		p.end()
+	}
+	if len(f.Left) > maxPerRule {
+		p.line(faint, fmt.Sprintf("... and %d more sites; --format json lists them all", len(f.Left)-maxPerRule))
+	}
+	p.findings(remaining, false)
+	if len(f.Unknown) > 0 {
+		p.Line(`"crawlbrake check" lists ` + count(len(f.Unknown), "unknown") + " in this config, so there is no all-clear.")
+	}
+}
+
+func (p *Printer) nextSteps(f *Fix) {
+	if len(f.Files) == 0 {
+		return
+	}
+	p.end()
+	switch {
+	case !f.CanWrite:
+		p.Line("Nothing was written. To apply it, save the diff and run there: patch -p1 -d " + ShellWord(f.Folder) + " < DIFF")
+	case !f.Written:
+		p.Line("Nothing was written. To apply it, with a backup: " + f.Command + " --write")
+		p.Line("Or pipe the diff to: patch -p1 -d " + ShellWord(f.Folder))
+	default:
+		p.Line("Test:    nginx -t")
+		p.Line("Reload:  nginx -s reload")
+		label := "Undo:    "
+		for _, b := range f.Backups {
+			p.Line(label + "cp " + ShellWord(b.Copy) + " " + ShellWord(b.File))
+			label = "         "
+		}
+	}
+}

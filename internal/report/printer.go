@@ -1,0 +1,200 @@
+// Package report prints results as text, JSON and SARIF.
+package report
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"unicode"
+
+	"github.com/mattn/go-runewidth"
+
+	"github.com/crawlbrake/crawlbrake/internal/nginx/conf"
+	"github.com/crawlbrake/crawlbrake/internal/rules"
+)
+
+const (
+	pageWidth = 100
+	// maxSource is how much of a source line is shown, since a whole config may be one line.
+	maxSource = 160
+)
+
+type style string
+
+const (
+	plain  style = ""
+	bold   style = "1"
+	faint  style = "2"
+	red    style = "1;31"
+	green  style = "1;32"
+	yellow style = "1;33"
+	blue   style = "1;36"
+)
+
+// A Printer writes text for people. Whatever came from a config stays text: it
+// cannot send the terminal a command.
+type Printer struct {
+	out    *bufio.Writer
+	colour bool
+}
+
+// NewPrinter returns a Printer, which must be flushed.
+func NewPrinter(w io.Writer, colour bool) *Printer { return &Printer{bufio.NewWriter(w), colour} }
+
+// Flush writes what is buffered, and returns the first error of any write.
+func (p *Printer) Flush() error { return p.out.Flush() }
+
+// harmless replaces control characters, and bytes that are not UTF-8.
+func harmless(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, text)
+}
+
+func (p *Printer) put(s style, text string) {
+	if text = harmless(text); p.colour && s != plain {
+		text = "\x1b[" + string(s) + "m" + text + "\x1b[0m"
+	}
+	_, _ = p.out.WriteString(text) // Flush reports the error
+}
+
+func (p *Printer) end() { _ = p.out.WriteByte('\n') }
+
+func (p *Printer) line(s style, text string) {
+	p.put(s, text)
+	p.end()
+}
+
+// Line prints one line.
+func (p *Printer) Line(text string) { p.line(plain, text) }
+
+// paragraph wraps text under a label. Lines after the first are config, and are not wrapped.
+func (p *Printer) paragraph(label, text string) {
+	prose, code, _ := strings.Cut(text, "\n")
+	indent := strings.Repeat(" ", len(label))
+	p.put(faint, label)
+	width := len(label)
+	for i, word := range strings.Fields(prose) {
+		if n := runewidth.StringWidth(word); i > 0 && width+1+n > pageWidth {
+			p.end()
+			p.put(plain, indent)
+			width = len(label)
+		} else if i > 0 {
+			p.put(plain, " ")
+			width++
+		}
+		p.put(plain, word)
+		width += runewidth.StringWidth(word)
+	}
+	p.end()
+	if code != "" {
+		p.code(indent+"  ", strings.Split(code, "\n"))
+	}
+}
+
+func (p *Printer) code(indent string, lines []string) {
+	for _, line := range lines {
+		p.Line(indent + strings.ReplaceAll(line, "\t", "    "))
+	}
+}
+
+// source shows a place's line, and with caret its column too.
+func (p *Printer) source(place rules.Place, caret bool) {
+	if place.Source == "" {
+		return
+	}
+	split := min(max(place.Column-1, 0), len(place.Source))
+	before := strings.TrimLeft(strings.ReplaceAll(place.Source[:split], "\t", " "), " ")
+	if len(before) > maxSource/2 {
+		before = "..." + before[len(before)-maxSource/4:]
+	}
+	before = harmless(before)
+	p.put(faint, fmt.Sprintf("%6d | ", place.Line))
+	p.Line(before + runewidth.Truncate(harmless(place.Source[split:]), maxSource, "..."))
+	if caret {
+		p.put(faint, "       | ")
+		p.line(red, strings.Repeat(" ", runewidth.StringWidth(before))+"^")
+	}
+}
+
+// Error prints why a command could not do its work.
+func (p *Printer) Error(err error) {
+	if syntax := (*conf.Error)(nil); errors.As(err, &syntax) {
+		place := rules.Place{File: syntax.Path, Line: syntax.Line, Column: syntax.Column, Source: syntax.Source}
+		p.headline(place, red, "error", syntax.Reason, "")
+		p.source(place, true)
+		return
+	}
+	p.put(red, "crawlbrake: ")
+	for line := range strings.SplitSeq(strings.TrimSpace(err.Error()), "\n") {
+		p.Line(line)
+	}
+}
+
+// Notices prints choices that were made on the user's behalf.
+func (p *Printer) Notices(notices []string) {
+	const most = 20
+	for _, notice := range notices[:min(len(notices), most)] {
+		p.put(faint, "crawlbrake: ")
+		p.Line(notice)
+	}
+	if len(notices) > most {
+		p.line(faint, fmt.Sprintf("crawlbrake: and %d more such notices", len(notices)-most))
+	}
+}
+
+func (p *Printer) headline(place rules.Place, s style, level, message, rule string) {
+	if place.File != "" {
+		p.put(bold, fmt.Sprintf("%s:%d:%d: ", place.File, place.Line, place.Column))
+	}
+	p.put(s, level+": ")
+	p.put(plain, runewidth.Truncate(message, 4*pageWidth, "..."))
+	if rule != "" {
+		p.put(faint, " ["+rule+"]")
+	}
+	p.end()
+}
+
+// JSON writes a value as indented JSON.
+func JSON[T any](w io.Writer, value T) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+// list joins up to three items, and counts the rest.
+func list(items []string) string {
+	const most = 3
+	switch n := len(items); {
+	case n > most+1:
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), n-most)
+	case n > 1:
+		return strings.Join(items[:n-1], ", ") + " and " + items[n-1]
+	}
+	return strings.Join(items, "")
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// ShellWord quotes text for a command that the user is to copy.
+func ShellWord(text string) string {
+	isPlain := func(r rune) bool {
+		return unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("/._-=:,+@", r)
+	}
+	if text != "" && !strings.ContainsFunc(text, func(r rune) bool { return !isPlain(r) }) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}

@@ -1,0 +1,89 @@
+// Package rules says what an answer costs a site in search, and names the ways
+// in which a limiter can make it pay. Each rule's wording exists here alone.
+package rules
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Severity ranks findings.
+type Severity int
+
+// The severities, from the least.
+const (
+	Note Severity = iota
+	Warning
+	Error
+)
+
+var severityNames = []string{"note", "warning", "error"}
+
+func (s Severity) String() string { return severityNames[s] }
+
+// MarshalText writes the severity's name.
+func (s Severity) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
+
+// ParseSeverity reads a severity's name.
+func ParseSeverity(name string) (Severity, error) {
+	if i := slices.Index(severityNames, name); i >= 0 {
+		return Severity(i), nil
+	}
+	return 0, fmt.Errorf("unknown severity %q; it is error, warning or note", name)
+}
+
+// A Place is a spot in a file. The zero value is nowhere.
+type Place struct {
+	File   string `json:"file,omitempty"`
+	Line   int    `json:"line,omitempty"`
+	Column int    `json:"column,omitempty"` // in bytes, from 1
+	Source string `json:"-"`                // the line itself
+}
+
+func (p Place) String() string { return fmt.Sprintf("%s:%d", p.File, p.Line) }
+
+// A Finding is one rule broken by one cause.
+type Finding struct {
+	Rule     *Rule    `json:"rule"`
+	Severity Severity `json:"severity"`
+	Message  string   `json:"message"`
+	Place
+	// OnlyIf and Otherwise give both answers, when a file that cannot be seen decides.
+	OnlyIf    string `json:"only_if,omitempty"`
+	Otherwise string `json:"otherwise,omitempty"`
+
+	Cost     string   `json:"cost"`
+	Remedy   string   `json:"remedy"`
+	Fixable  bool     `json:"fixable"` // by crawlbrake fix
+	Round    *Round   `json:"crawl_round,omitempty"`
+	Sites    []string `json:"sites,omitempty"`
+	Crawlers []string `json:"crawlers,omitempty"`
+	Paths    []string `json:"paths,omitempty"`
+	AlsoAt   []Place  `json:"also_at,omitempty"`
+}
+
+// A Round is what one crawler is told when it asks for several things at once.
+type Round struct {
+	Crawler string `json:"crawler"`
+	Host    string `json:"host"`
+	Turns   []Turn `json:"requests"`
+}
+
+// A Turn is a run of like requests in a Round.
+type Turn struct {
+	Path    string `json:"path"`
+	IsPage  bool   `json:"page"`
+	Count   int    `json:"count"`
+	Status  int    `json:"status"`
+	Refused bool   `json:"refused"`
+	Remark  string `json:"remark,omitempty"`
+}
+
+// An Unknown is something that could not be told. It rules out an all-clear.
+type Unknown struct {
+	Reason string `json:"reason"`
+	Place
+	// AtStake says what would be found if it fell the wrong way.
+	AtStake string   `json:"at_stake,omitempty"`
+	Sites   []string `json:"sites,omitempty"`
+}

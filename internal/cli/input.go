@@ -1,11 +1,12 @@
 package cli
 
 import (
-	"errors"
+	"bufio"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -17,6 +18,8 @@ import (
 
 const configHelp = `CONFIG is nginx's main file, a site file, a snippet, a folder, a saved "nginx -T", or - for
 standard input. Without it, the usual places of nginx, OpenResty, Tengine, BaoTa and 1Panel are tried.`
+
+const pipeWait = 2 * time.Second
 
 // input is the flags that say which configuration to read.
 type input struct {
@@ -90,11 +93,21 @@ func readPipe(a *app, options conf.Options) (*conf.Config, error) {
 			return nil, nil //nolint:nilerr // a closed standard input is no input
 		}
 	}
-	source, err := conf.Read("<stdin>", a.stdin, options)
-	if errors.Is(err, conf.ErrEmpty) {
-		return nil, nil
+	// ssh and CI runners leave a pipe open that never delivers anything.
+	pipe, arrived := bufio.NewReader(a.stdin), make(chan error, 1)
+	go func() {
+		_, err := pipe.Peek(1)
+		arrived <- err
+	}()
+	select {
+	case err := <-arrived:
+		if err == nil {
+			return conf.Read("<stdin>", pipe, options)
+		}
+	case <-time.After(pipeWait):
+		a.notify([]string{`nothing came on standard input; name "-" to wait for it`})
 	}
-	return source, err
+	return nil, nil
 }
 
 func (in *input) loadRobots() (*crawl.RobotsFile, error) {

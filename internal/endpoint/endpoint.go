@@ -50,7 +50,7 @@ var privateWords = regexp.MustCompile(`(?i)(?:^|[^a-z])(?:` +
 	`[a-z]*(?:admin|administrator|login|logout|signin|signup)|sign[-_](?:in|up|out)|register|registration|` +
 	`o?auth|authorize|authenticate|sso|saml|passwords?|passwd|tokens?|sessions?|accounts?|dashboard|manage|` +
 	`checkout|cart|apis?|graphql|[a-z]*rpc|rest|ajax|wp-json|wp-cron|wp-comments-post|webhooks?|` +
-	`ws|[a-z]*sockets?|upload|captcha|sms|metrics|healthz?` +
+	`ws|[a-z]*sockets?|upload|captcha|sms|metrics|healthz?|well-known` +
 	`)(?:[^a-z]|$)`)
 
 // IsPrivate reports whether a path looks like a login, admin or API path.

@@ -85,8 +85,8 @@ func (p *Printer) leftovers(f *Fix) {
 		return
 	}
 	p.end()
-	if len(f.Files) > 0 && !f.Written && len(remaining) > 0 {
-		p.line(bold, "Left for you (findings give their lines as they will be after the patch):")
+	if len(f.Files) > 0 && !f.Written {
+		p.line(bold, "Left for you, with line numbers as they will be after the patch:")
 	} else {
 		p.line(bold, "Left for you:")
 	}
@@ -114,7 +114,7 @@ func (p *Printer) nextSteps(f *Fix) {
 	if len(f.Files) == 0 {
 		return
 	}
-	p.end()
+	p.gap()
 	switch {
 	case !f.CanWrite:
 		p.Line("Nothing was written. To apply it, save the diff and run there: patch -p1 -d " + ShellWord(f.Folder) + " < DIFF")

@@ -39,10 +39,13 @@ const (
 type Printer struct {
 	out    *bufio.Writer
 	colour bool
+	ends   int // line ends since the last text
 }
 
 // NewPrinter returns a Printer, which must be flushed.
-func NewPrinter(w io.Writer, colour bool) *Printer { return &Printer{bufio.NewWriter(w), colour} }
+func NewPrinter(w io.Writer, colour bool) *Printer {
+	return &Printer{out: bufio.NewWriter(w), colour: colour}
+}
 
 // Flush writes what is buffered, and returns the first error of any write.
 func (p *Printer) Flush() error { return p.out.Flush() }
@@ -61,10 +64,21 @@ func (p *Printer) put(s style, text string) {
 	if text = harmless(text); p.colour && s != plain {
 		text = "\x1b[" + string(s) + "m" + text + "\x1b[0m"
 	}
+	p.ends = 0
 	_, _ = p.out.WriteString(text) // Flush reports the error
 }
 
-func (p *Printer) end() { _ = p.out.WriteByte('\n') }
+func (p *Printer) end() {
+	p.ends++
+	_ = p.out.WriteByte('\n')
+}
+
+// gap leaves one blank line, unless there is one already.
+func (p *Printer) gap() {
+	if p.ends < 2 {
+		p.end()
+	}
+}
 
 func (p *Printer) line(s style, text string) {
 	p.put(s, text)

@@ -41,7 +41,8 @@ var (
 		Name: "robots-limited", Severity: Error, Fixable: true,
 		Summary: "Other traffic can get robots.txt refused",
 		Detail: "robots.txt is counted in a zone, under a key, that other requests can fill. A location of its own is no way out, " +
-			"since it inherits the limit. A zone of its own passes, and so does a larger burst than any other request has.",
+			"since it inherits the limit. A zone of its own passes, and so does a larger burst than any other request has. " +
+			"It is a warning for a limit_conn of 100 or more for each address, which a crawler is unlikely to reach.",
 		Cost:   robotsFailureCost,
 		Remedy: "Take robots.txt out of every zone, by making the key empty for it.",
 	}
@@ -49,7 +50,8 @@ var (
 		Name: "robots-blocked", Severity: Error,
 		Summary: "A search crawler cannot get robots.txt, with no limiter involved",
 		Detail: "The answer is 401, 403, 429, 5xx or a closed connection while the site is idle. It is a warning if an allow list " +
-			"of wide public networks is the cause, since those may be a CDN's.",
+			"of wide public networks is the cause, since those may be a CDN's. So it is on a site, among others, whose home page " +
+			"is closed to everyone by a password or by deny; with --host, that is an error.",
 		Cost:   "With 401 or 403, Google crawls as if there were no rules. With any of the others it may stop crawling the site.",
 		Remedy: "Let robots.txt past this rule. If the site is meant to be private, silence the finding with a comment.",
 	}
@@ -71,8 +73,8 @@ var (
 	CrawlerBlocked = &Rule{
 		Name: "crawler-blocked", Severity: Error,
 		Summary: "A rule meant for bad bots also shuts a search crawler out of pages",
-		Detail: "A page that a browser gets is refused to a search crawler while the site is idle. Login, admin and API paths do not count, " +
-			"nor does a 404 or 410 on part of the site, which is a way to remove pages on purpose.",
+		Detail: "A page that a browser gets is refused to a search crawler while the site is idle. It is a warning on only a part of the site, " +
+			"which is often meant. Login, admin and API paths do not count, nor does a 404 or 410 on a part.",
 		Cost:   "Pages that the crawler cannot fetch leave that engine's index.",
 		Remedy: `Narrow the rule: "bot" and "spider" match Googlebot, bingbot and Baiduspider too.`,
 	}

@@ -23,20 +23,19 @@ func (j *judge) blocked(pass *crawl.Pass, visit *crawl.Visit, o *crawl.Outcome) 
 			return j.robotsBlocked(pass, visit, o)
 		}
 	case !visit.IsPage() || visit.Private || pass.HasBrowser():
-	case !visit.IsGeneral() && (status == http.StatusNotFound || status == http.StatusGone) && !j.isBlockedAt(causeOf(o.Idle)):
+	case !visit.IsGeneral() && (status == http.StatusNotFound || status == http.StatusGone):
 	case j.browserGets(pass, visit, o):
 		at := causeOf(o.Idle)
+		severity := rules.Warning // keeping crawlers out of one part is often meant
+		if visit.IsGeneral() {
+			severity = j.harm(pass, rules.Error)
+		}
 		return []fault{{
-			rule: rules.CrawlerBlocked, severity: j.harm(pass, rules.Error), at: at, cost: rules.CostOf(status).OnPage(), remedy: j.blockRemedy(at, false),
+			rule: rules.CrawlerBlocked, severity: severity, at: at, cost: rules.CostOf(status).OnPage(), remedy: j.blockRemedy(at, false),
 			message: fmt.Sprintf("%s gets %s for %s, which a browser may see%s", pass.Clients[0].Name, rules.StatusName(status), visit.Target, j.conditionOf(at)),
 		}}
 	}
 	return nil
-}
-
-func (j *judge) isBlockedAt(at *conf.Directive) bool {
-	_, seen := j.seen[sightingKey{rule: rules.CrawlerBlocked, at: at}]
-	return seen
 }
 
 func (j *judge) robotsBlocked(pass *crawl.Pass, visit *crawl.Visit, o *crawl.Outcome) []fault {
@@ -45,15 +44,19 @@ func (j *judge) robotsBlocked(pass *crawl.Pass, visit *crawl.Visit, o *crawl.Out
 		rule: rules.RobotsBlocked, severity: j.harm(pass, rules.Error), at: at, cost: rules.RobotsCost(status), remedy: j.blockRemedy(at, true),
 		message: fmt.Sprintf("%s gets %s for %s while the site is idle%s", pass.Clients[0].Name, rules.StatusName(status), visit.Target, j.conditionOf(at)),
 	}
-	if at.Name() != "deny" {
-		return []fault{f}
+	var allowed []netip.Prefix
+	if at.Name() == "deny" {
+		allowed = o.Idle.Scope.AllowedNetworks()
 	}
-	switch allowed := o.Idle.Scope.AllowedNetworks(); {
+	switch {
 	case j.isLocalOnly() && slices.ContainsFunc(allowed, func(p netip.Prefix) bool { return p.Addr().IsLoopback() }):
 		return nil // whoever gets here comes from this machine
 	case pass.HasBrowser() && slices.ContainsFunc(allowed, isProviderNetwork):
 		f.severity = rules.Warning
 		f.message += ", unless it comes through one of the allowed networks, such as a CDN's"
+	case j.severalSites && pass.HasBrowser() && at.Name() != "return" && causeOf(pass.Visit("/").Outcomes[0].Idle) == at && status/100 == 4:
+		f.severity = rules.Warning
+		f.message += "; so does everyone for the home page, so the site may be private"
 	}
 	return []fault{f}
 }

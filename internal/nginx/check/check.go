@@ -50,6 +50,7 @@ func Run(config *model.Config, options Options) *Result {
 		sites = crawl.SitesFor(config, options.Host)
 	}
 	c := &checker{config: config, options: options, proxyHints: findProxyHints(config)}
+	c.severalSites = slices.ContainsFunc(sites, func(s *crawl.Site) bool { return s.Name != sites[0].Name })
 	reports := c.judgeAll(sites)
 
 	all := newCollector(config)
@@ -107,6 +108,8 @@ type checker struct {
 	config     *model.Config
 	options    Options
 	proxyHints proxyHints
+	// severalSites is set if a site that is closed to everyone may be a private one among public ones.
+	severalSites bool
 }
 
 // judgeAll returns a report for each site, or nil for a server that is no site.

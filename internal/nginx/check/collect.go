@@ -36,7 +36,7 @@ type collector struct {
 	findings []*merged
 	byCause  map[sightingKey]*merged
 	unknowns []*mergedDoubt
-	byDoubt  map[model.Problem]*mergedDoubt
+	byReason map[string]*mergedDoubt
 }
 
 type merged struct {
@@ -51,7 +51,7 @@ type mergedDoubt struct {
 }
 
 func newCollector(config *model.Config) *collector {
-	return &collector{silencer: newSilencer(config.Source), byCause: map[sightingKey]*merged{}, byDoubt: map[model.Problem]*mergedDoubt{}}
+	return &collector{silencer: newSilencer(config.Source), byCause: map[sightingKey]*merged{}, byReason: map[string]*mergedDoubt{}}
 }
 
 func (c *collector) addSite(name string, report *siteReport) {
@@ -97,10 +97,10 @@ func (c *collector) addUnknown(d doubt, site string) {
 	if c.silencer.silences(unknownRule, d.At) {
 		return
 	}
-	m := c.byDoubt[d.Problem]
+	m := c.byReason[d.Reason]
 	if m == nil {
 		m = &mergedDoubt{doubt: d}
-		c.byDoubt[d.Problem], c.unknowns = m, append(c.unknowns, m)
+		c.byReason[d.Reason], c.unknowns = m, append(c.unknowns, m)
 	}
 	if d.severity > m.severity {
 		m.doubt = d

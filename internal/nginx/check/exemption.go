@@ -24,12 +24,11 @@ func (j *judge) judgeExemptions(pass *crawl.Pass) {
 	if !pass.HasBrowser() {
 		return
 	}
-	var zones []*model.Zone // those that count the site's pages at large
-	for _, o := range pass.Visit(crawl.SomePage).Outcomes {
-		for _, count := range o.Idle.Counts {
-			if !count.Limiter().DryRun {
-				zones = union(zones, []*model.Zone{count.Limit.Zone})
-			}
+	var zones []*model.Zone // those that count the site's pages at large, files or not
+	pages := pass.Visit(crawl.SomePage).Outcomes
+	for _, count := range pages[0].Idle.Counts {
+		if zone := count.Limit.Zone; !slices.ContainsFunc(pages, func(o crawl.Outcome) bool { return isOpen(&o) && !isEnforced(o.Idle, zone) }) {
+			zones = append(zones, zone)
 		}
 	}
 	for _, visit := range pass.Visits {
@@ -38,8 +37,10 @@ func (j *judge) judgeExemptions(pass *crawl.Pass) {
 			continue
 		}
 		for _, target := range lookalikes[visit.Target] {
-			answer := j.crawler.Session.Assuming(nil).Ask(j.site.Server, pass.Request(crawl.Probe{Target: target}), nil)
-			isLoad := answer.Source == model.Backend || answer.Status/100 == 2 && strings.Contains(target, "/../")
+			request := pass.Request(crawl.Probe{Target: target})
+			request.MadeUp = false
+			answer := j.crawler.Session.Assuming(nil).Ask(j.site.Server, request, nil)
+			isLoad := answer.Source == model.Backend || strings.Contains(target, "/../")
 			if at := exemptedBy(zones, file, answer, target); at != nil && isLoad {
 				j.add(sighting{paths: []string{target}, fault: fault{
 					rule: rules.ExemptionTooWide, severity: rules.Warning, at: at,

@@ -17,28 +17,27 @@ import (
 // forgedAddress is reserved for testing, and is none of the clients' own.
 const forgedAddress = "198.19.9.9"
 
-// judgeKeys tries each zone's key on the first page that meets it, as an ordinary visitor.
+// judgeKeys tries each zone's key as an ordinary visitor, on the first page
+// that it counts or, failing that, the first that it skips.
 func (j *judge) judgeKeys(pass *crawl.Pass) {
 	if !pass.HasBrowser() {
 		return
 	}
 	var tried []*model.Zone
-	for _, visit := range pass.Visits {
-		if !visit.IsPage() {
-			continue
+	try := func(visit *crawl.Visit, o *crawl.Outcome, zone *model.Zone) {
+		if visit.IsPage() && zone.At != nil && !slices.Contains(tried, zone) {
+			tried = append(tried, zone)
+			j.judgeKey(pass, visit, o, zone)
 		}
-		for i := range visit.Outcomes {
-			o := &visit.Outcomes[i]
-			limits := slices.Clone(o.Idle.Skipped)
-			for _, count := range o.Idle.Counts {
-				limits = append(limits, count.Limit)
-			}
-			for _, limit := range limits {
-				if limit.Zone.At != nil && !slices.Contains(tried, limit.Zone) {
-					tried = append(tried, limit.Zone)
-					j.judgeKey(pass, visit, o, limit.Zone)
-				}
-			}
+	}
+	for visit, o := range pass.Outcomes {
+		for _, count := range o.Idle.Counts {
+			try(visit, o, count.Limit.Zone)
+		}
+	}
+	for visit, o := range pass.Outcomes {
+		for _, limit := range o.Idle.Skipped {
+			try(visit, o, limit.Zone)
 		}
 	}
 }

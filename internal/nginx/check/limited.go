@@ -10,22 +10,30 @@ import (
 	"github.com/crawlbrake/crawlbrake/internal/rules"
 )
 
-// limited finds what a limiter can refuse a search crawler.
-func (j *judge) limited(pass *crawl.Pass, visit *crawl.Visit, o *crawl.Outcome) (faults []fault) {
+// manyConnections is more than a crawler keeps open from one address.
+const manyConnections = 100
+
+// filesLimited finds the limits at which other traffic can get a crawler file refused.
+func (j *judge) filesLimited(pass *crawl.Pass, visit *crawl.Visit, o *crawl.Outcome) (faults []fault) {
 	for _, count := range o.Idle.Counts {
-		switch {
-		case count.Limiter().DryRun:
-		case visit.Kind != endpoint.Page:
-			if fill, refused := j.traffic.Refuses(visit.Probe, count); refused {
-				faults = append(faults, j.fileLimited(pass, visit, o, count, fill))
-			} else {
-				j.spared = append(j.spared, sparedFile{visit.Probe, count})
-			}
-		case visit.IsPage() && !visit.Private && !isTurnedAway(o.Idle):
-			faults = append(faults, throttled(visit, count))
-			if count.KeyFrom&(model.FromAddress|model.FromUserAgent) != 0 {
-				faults = append(faults, splitsCrawler(count))
-			}
+		if fill, refused := j.traffic.Refuses(visit.Probe, count); refused {
+			faults = append(faults, j.fileLimited(pass, visit, o, count, fill))
+		} else if !count.Limiter().DryRun {
+			j.spared = append(j.spared, sparedFile{visit.Probe, count})
+		}
+	}
+	return faults
+}
+
+// pagesLimited finds the limits that a search crawler meets on a page.
+func pagesLimited(_ *crawl.Pass, visit *crawl.Visit, o *crawl.Outcome) (faults []fault) {
+	for _, count := range o.Idle.Counts {
+		if count.Limiter().DryRun {
+			continue
+		}
+		faults = append(faults, throttled(visit, count))
+		if count.KeyFrom&(model.FromAddress|model.FromUserAgent) != 0 {
+			faults = append(faults, splitsCrawler(count))
 		}
 	}
 	return faults
@@ -52,6 +60,10 @@ func (j *judge) fileLimited(pass *crawl.Pass, visit *crawl.Visit, o *crawl.Outco
 	}
 	if visit.Kind == endpoint.Robots {
 		f.rule, f.severity, f.cost = rules.RobotsLimited, j.harm(pass, rules.Error), rules.RobotsCost(status)
+		if zone.Kind == model.Connections && count.Limit.Capacity >= manyConnections && count.KeyFrom&model.FromAddress != 0 {
+			f.severity = rules.Warning
+			f.message += fmt.Sprintf(", though that takes %d connections from one address", count.Limit.Capacity)
+		}
 		f.round = func() *rules.Round { return j.round(pass, visit, o, count, fill) }
 	}
 	return f
@@ -134,22 +146,19 @@ func (j *judge) round(pass *crawl.Pass, robots *crawl.Visit, o *crawl.Outcome, c
 
 // fillerFor picks a request that fills a count's key, a page that works if there is one.
 func fillerFor(pass *crawl.Pass, robots *crawl.Outcome, count model.Count) (best *crawl.Visit, outcome *crawl.Outcome) {
-	for _, visit := range pass.Visits {
-		for i := range visit.Outcomes {
-			o := &visit.Outcomes[i]
-			fills := slices.ContainsFunc(o.Idle.Counts, func(c model.Count) bool {
-				return c.Limit.Zone == count.Limit.Zone && c.Key == count.Key && c.Limit.Capacity >= count.Limit.Capacity
-			})
-			if !fills || visit.Kind == endpoint.Robots || visit.Lookalike ||
-				slices.ContainsFunc(o.Assumed, func(a model.Assumption) bool { return contradicts(robots.Assumed, a) }) {
-				continue
-			}
-			if visit.IsPage() && o.Idle.Status/100 == 2 {
-				return visit, o
-			}
-			if best == nil || visit.IsPage() && !best.IsPage() {
-				best, outcome = visit, o
-			}
+	for visit, o := range pass.Outcomes {
+		fills := slices.ContainsFunc(o.Idle.Counts, func(c model.Count) bool {
+			return c.Limit.Zone == count.Limit.Zone && c.Key == count.Key && c.Limit.Capacity >= count.Limit.Capacity
+		})
+		if !fills || visit.Kind == endpoint.Robots || visit.Lookalike ||
+			slices.ContainsFunc(o.Assumed, func(a model.Assumption) bool { return contradicts(robots.Assumed, a) }) {
+			continue
+		}
+		if visit.IsPage() && o.Idle.Status/100 == 2 {
+			return visit, o
+		}
+		if best == nil || visit.IsPage() && !best.IsPage() {
+			best, outcome = visit, o
 		}
 	}
 	return best, outcome

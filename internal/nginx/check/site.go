@@ -68,7 +68,9 @@ type judge struct {
 	crawler *crawl.Crawler
 	site    *crawl.Site
 	passes  []*crawl.Pass
-	seen    map[sightingKey]int // indexes of sightings
+	// unloadable is set if nginx would not start on this site's config, so no error in it is certain.
+	unloadable *model.Problem
+	seen       map[sightingKey]int // indexes of sightings
 }
 
 type sightingKey struct {
@@ -82,6 +84,11 @@ func (c *checker) judge(crawler *crawl.Crawler, site *crawl.Site, elsewhere craw
 	j := &judge{checker: c, siteReport: &siteReport{}, crawler: crawler, site: site, passes: crawler.Crawl(site), seen: map[sightingKey]int{}}
 	if site.CatchAll && j.onlyTurnsAway() {
 		return nil
+	}
+	for _, gap := range slices.Concat(c.config.HTTP.Gaps, site.Server.Gaps) {
+		if gap.Kind == model.Misplaced && j.unloadable == nil {
+			j.unloadable = &gap.Problem
+		}
 	}
 	if j.traffic = elsewhere; elsewhere == nil {
 		j.traffic = crawl.TrafficOf(j.passes)
@@ -108,11 +115,9 @@ func (j *judge) onlyTurnsAway() bool {
 		return true
 	}
 	for _, pass := range j.passes {
-		for _, visit := range pass.Visits {
-			for _, outcome := range visit.Outcomes {
-				if idle := outcome.Idle; visit.IsGeneral() && !isTurnedAway(idle) || idle.Source == model.Backend && !visit.Private && len(idle.Counts) > 0 {
-					return false
-				}
+		for visit, o := range pass.Outcomes {
+			if visit.IsGeneral() && !isTurnedAway(o.Idle) || o.Idle.Source == model.Backend && !visit.Private && len(o.Idle.Counts) > 0 {
+				return false
 			}
 		}
 	}
@@ -155,7 +160,11 @@ func (j *judge) judgeVisit(pass *crawl.Pass, visit *crawl.Visit) {
 	}
 	if len(pass.Engines()) > 0 {
 		j.weigh(pass, visit, anyOutcome, j.blocked)
-		j.weigh(pass, visit, isOpen, j.limited)
+		if visit.Kind != endpoint.Page {
+			j.weigh(pass, visit, isOpen, j.filesLimited)
+		} else if visit.IsPage() && !visit.Private {
+			j.weigh(pass, visit, isLetIn, pagesLimited)
+		}
 	}
 	j.weigh(pass, visit, isRefusable, j.refusalForm)
 	j.weigh(pass, visit, isSuccess, j.successForm)
@@ -165,7 +174,7 @@ func (j *judge) judgeVisit(pass *crawl.Pass, visit *crawl.Visit) {
 func (j *judge) judgeScopes() {
 	for s := range j.site.Server.All() {
 		for _, gap := range s.Gaps {
-			if gap.HidesConfig {
+			if gap.Kind != model.HiddenCode {
 				j.doubt(gap.Problem)
 			}
 		}
@@ -196,6 +205,10 @@ func (j *judge) addDoubt(d doubt) {
 func (j *judge) report(f fault) { j.add(sighting{fault: f}) }
 
 func (j *judge) add(s sighting) {
+	if j.unloadable != nil && s.severity == rules.Error {
+		j.addDoubt(doubt{*j.unloadable, s.rule.Name + ": " + s.message, s.severity})
+		return
+	}
 	key := sightingKey{s.rule, s.at, s.place}
 	i, known := j.seen[key]
 	if !known {

@@ -19,6 +19,8 @@ func isOpen(o *crawl.Outcome) bool {
 	return len(o.Idle.Counts) > 0 || !isFailure(o.Idle.Status) || causeOf(o.Idle).Name() != "return"
 }
 
+func isLetIn(o *crawl.Outcome) bool { return !isTurnedAway(o.Idle) }
+
 func isRefusable(o *crawl.Outcome) bool { return o.Refused != [2]*model.Answer{} }
 
 func isSuccess(o *crawl.Outcome) bool { return o.Idle.Status/100 == 2 && len(o.Idle.Headers) > 0 }

@@ -41,7 +41,7 @@ func (l *loader) folder() (*Config, error) {
 			return nil, err
 		}
 	}
-	if main == "" || l.lacksSites() {
+	if templateEnding.ReplaceAllString(filepath.Base(main), "") != "nginx.conf" || l.lacksSites() {
 		if err := l.adopt(texts); err != nil {
 			return nil, err
 		}
@@ -166,7 +166,7 @@ func (l *loader) adopt(texts map[string]string) error {
 		for _, f := range l.Roots[1:] {
 			names = append(names, f.Path)
 		}
-		l.notice("read as part of the http block, in place of a folder that is not here: %s", strings.Join(names, ", "))
+		l.notice("read as if the http block included them: %s", strings.Join(names, ", "))
 	}
 	return nil
 }

@@ -20,9 +20,6 @@ const (
 	maxExpanded = 10_000_000
 )
 
-// ErrEmpty is the error for input that holds nothing.
-var ErrEmpty = errors.New("is empty")
-
 var errTooLarge = fmt.Errorf("more than %d MiB of configuration", MaxBytes>>20)
 
 // A Config is a configuration with its includes resolved.
@@ -95,7 +92,7 @@ func (c *Config) WithEdits(texts map[string]string) (*Config, error) {
 
 func loadText(name, text string, onDisk bool, options Options) (*Config, error) {
 	if strings.TrimSpace(strings.TrimPrefix(text, bom)) == "" {
-		return nil, fmt.Errorf("%s %w", name, ErrEmpty)
+		return nil, fmt.Errorf("%s is empty", name)
 	}
 	l := newLoader(name, options)
 	main := name

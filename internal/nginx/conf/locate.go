@@ -2,7 +2,6 @@ package conf
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -77,6 +76,18 @@ func cutFolder(path, folder string) (rest string, under bool) {
 	return rest, under && (rest == "" || rest[0] == '/')
 }
 
+func isUnder(path, folder string) bool {
+	_, under := cutFolder(path, folder)
+	return under
+}
+
+var stockRoots = []string{"/usr/share/nginx", "/var/www/html", "/usr/local/nginx/html", "/usr/local/openresty/nginx/html"}
+
+// isInstalled reports whether the config lies where this machine's nginx keeps its own.
+func (c *Config) isInstalled() bool {
+	return slices.ContainsFunc(usualPlaces, func(place string) bool { return isUnder(realPath(c.Dir), realPath(filepath.Dir(place))) })
+}
+
 func isAbsolute(path string) bool {
 	return strings.HasPrefix(path, "/") || len(path) > 2 && path[1] == ':'
 }
@@ -95,7 +106,9 @@ func (c *Config) LocalRoot(root string) (path string, present bool) {
 		return path, exists(path)
 	}
 	if isAbsolute(root) {
-		return root, !c.foreign && exists(root)
+		// Any machine with nginx has the stock roots, whoever's config this is.
+		isStock := slices.ContainsFunc(stockRoots, func(stock string) bool { return isUnder(root, stock) })
+		return root, !c.foreign && (!isStock || c.isInstalled()) && exists(root)
 	}
 	dir, mapped := applyMappings(c.mappings(), c.Dir)
 	path = dir + "/" + root
@@ -133,7 +146,7 @@ func (l *loader) locate(d *Directive) (paths []string, unread string) {
 	}
 	if folder := filepath.Dir(path[:strings.IndexAny(path, "*?[")] + "x"); !exists(folder) {
 		if !certain {
-			return nil, fmt.Sprintf("the folder of %s was not found", name)
+			return nil, name + " is in a folder that was not found"
 		}
 		l.notice("%s: %s matches no file", d.Place(), name)
 	}
@@ -185,7 +198,7 @@ func (l *loader) localPath(name string) (path string, certain bool) {
 	for _, place := range usualPlaces {
 		home := filepath.Dir(place)
 		rest, under := cutFolder(name, home)
-		if _, inPlace := cutFolder(dir, realPath(home)); !under || inPlace {
+		if !under || isUnder(dir, realPath(home)) {
 			continue
 		}
 		// This machine's own nginx says nothing about a copy of another's,
@@ -194,11 +207,10 @@ func (l *loader) localPath(name string) (path string, certain bool) {
 		l.notice("looked for %s in %s, which seems to be a copy of it (--map says otherwise)", home, l.Dir)
 		return l.relativePath(rest), false
 	}
-	_, nearby := cutFolder(dir, strings.Join(firstN(strings.Split(name, "/"), 3), "/"))
-	return name, nearby
+	// A config that lies in the same part of the tree is taken to be on its own machine.
+	parts := strings.Split(name, "/")
+	return name, isUnder(dir, strings.Join(parts[:min(3, len(parts))], "/"))
 }
-
-func firstN(s []string, n int) []string { return s[:min(n, len(s))] }
 
 // relativePath starts at the configuration's folder. For a lone site file,
 // that is a folder or two above the file.

@@ -110,6 +110,17 @@ func (p *Pass) Visit(target string) *Visit {
 	return nil
 }
 
+// Outcomes yields every outcome of the pass, with its visit.
+func (p *Pass) Outcomes(yield func(*Visit, *Outcome) bool) {
+	for _, visit := range p.Visits {
+		for i := range visit.Outcomes {
+			if !yield(visit, &visit.Outcomes[i]) {
+				return
+			}
+		}
+	}
+}
+
 // HasBrowser reports whether the pass shows what an ordinary visitor gets.
 func (p *Pass) HasBrowser() bool { return p.Clients[len(p.Clients)-1] == crawler.Browser }
 

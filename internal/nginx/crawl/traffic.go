@@ -26,15 +26,12 @@ type Fill struct {
 func TrafficOf(passes []*Pass) Traffic {
 	traffic := Traffic{}
 	for _, pass := range passes {
-		for _, visit := range pass.Visits {
-			for _, outcome := range visit.Outcomes {
-				for _, count := range outcome.Idle.Counts {
-					// One client's own requests for robots.txt are not other traffic.
-					isOthers := visit.Kind != endpoint.Robots || pass.HasBrowser() && IsShared(count)
-					if isOthers && !visit.Lookalike {
-						traffic.add(slot{count.Limit.Zone, count.Key, visit.Kind},
-							Fill{reach(count, outcome.Idle.Counts), count.Limit.Templated, pass.Site, visit.Probe})
-					}
+		for visit, o := range pass.Outcomes {
+			for _, count := range o.Idle.Counts {
+				// One client's own requests for robots.txt are not other traffic.
+				isOthers := visit.Kind != endpoint.Robots || pass.HasBrowser() && IsShared(count)
+				if isOthers && !visit.Lookalike {
+					traffic.add(slot{count.Limit.Zone, count.Key, visit.Kind}, Fill{reach(count, o.Idle.Counts), count.Limit.Templated, pass.Site, visit.Probe})
 				}
 			}
 		}

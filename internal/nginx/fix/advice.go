@@ -25,16 +25,17 @@ func (l *cautionList) add(site, text string, lines ...string) {
 	if i < 0 {
 		i, *l = len(*l), append(*l, Caution{Text: text, Lines: lines})
 	}
-	if c := &(*l)[i]; site != "" && (len(c.Sites) == 0 || c.Sites[len(c.Sites)-1] != site) {
+	if c := &(*l)[i]; site != "" && !slices.Contains(c.Sites, site) {
 		c.Sites = append(c.Sites, site)
 	}
 }
 
-func cautions(plan *Plan, before *model.Config, sites []*site, n needs, unlogged []*site) []Caution {
-	var list cautionList
+// caution adds what the user should know about the patch that made p.After from before.
+func (p *Plan) caution(before *model.Config, sites []*site, n needs, unlogged []*site) {
+	list := cautionList(p.Cautions)
 	for _, s := range sites {
-		if files := s.filesBehindPassword(); len(files) > 0 && s.left == nil {
-			list.add(s.Name, "Behind auth_basic or auth_request, and so still counted, since the limit also slows password guessing: "+strings.Join(files, ", ")+".")
+		if file := s.fileBehindPassword(); file != "" && s.left == nil {
+			list.add(s.Name, file+" is behind auth_basic or auth_request. Crawler files there stay counted, since the limit also slows password guessing.")
 		}
 	}
 	for _, s := range n.sites {
@@ -50,16 +51,16 @@ func cautions(plan *Plan, before *model.Config, sites []*site, n needs, unlogged
 			}
 		}
 	}
-	if handles429(plan.After) < handles429(before) {
+	if handles429(p.After) < handles429(before) {
 		list.add("", "An error_page for 429 changed the status, could be missing or loaded the application. nginx's own page is sent in its place, for any 429.")
 	}
-	if before.IsFragment() && len(plan.Changes) > 0 {
+	if before.IsFragment() && p.After != before {
 		list.add("", "The http block is not in these files, so the patch is proved for them alone. If it sets error_page or add_header, or another file was fixed this way, run fix on the main file instead.")
 	}
 	for _, s := range unlogged {
 		list.add(s.Name, "No access_log in these files applies, so there was no format to extend. Add one, and run fix again:", "access_log /var/log/nginx/access.log;")
 	}
-	return list
+	p.Cautions = list
 }
 
 func handles429(config *model.Config) (n int) {
@@ -71,15 +72,15 @@ func handles429(config *model.Config) (n int) {
 	return n
 }
 
-func (s *site) filesBehindPassword() (files []string) {
-	for visit := range s.visits {
-		for _, o := range visit.Outcomes {
-			if visit.Kind != endpoint.Page && o.Idle.AskedPassword && len(o.Idle.Counts) > 0 && !slices.Contains(files, visit.Target) {
-				files = append(files, visit.Target)
+func (s *site) fileBehindPassword() string {
+	for _, pass := range s.passes {
+		for visit, o := range pass.Outcomes {
+			if visit.Kind != endpoint.Page && o.Idle.AskedPassword && len(o.Idle.Counts) > 0 {
+				return visit.Target
 			}
 		}
 	}
-	return files
+	return ""
 }
 
 func (s *site) robotsFromApplication() *model.Answer {
@@ -123,7 +124,7 @@ func (d *draft) leftovers(sites []*site) (left []Leftover) {
 			continue
 		}
 		leftover := *s.left
-		leftover.Lines = lines
+		leftover.Server, leftover.Lines = s.index, lines
 		left = append(left, leftover)
 	}
 	return left

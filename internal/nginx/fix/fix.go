@@ -6,6 +6,7 @@
 package fix
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/crawlbrake/crawlbrake/internal/nginx/conf"
@@ -16,6 +17,8 @@ import (
 // maxRounds bounds the rounds of edits to refusals. Each round can uncover the
 // next fault: the status, an error page, a second one behind it, the headers.
 const maxRounds = 8
+
+const maxPatches = 6
 
 // Options adjust a fix.
 type Options struct {
@@ -42,6 +45,7 @@ type Change struct {
 // A Leftover is a site that the fix keeps away from.
 type Leftover struct {
 	Site   string
+	Server int // its index among the servers
 	At     *conf.Directive
 	Reason string
 	Advice string
@@ -54,22 +58,40 @@ func Make(config *model.Config, options Options) (*Plan, error) {
 		first := config.Invalid[0]
 		return nil, fmt.Errorf("%s: %s; nginx would refuse this config, so correct that first", first.At.Place(), first.Reason)
 	}
+	// A patch names more crawler files than were asked for, and those can meet
+	// other zones. Going on until nothing changes means that a second run finds nothing.
+	plan := &Plan{After: config}
+	for range maxPatches {
+		before := plan.After
+		if err := plan.extend(options); err != nil {
+			return nil, err
+		}
+		if plan.After == before {
+			plan.Changes = changes(config.Source, plan.After.Source)
+			return plan, nil
+		}
+	}
+	return nil, errors.New("no fix is offered, because each patch to this config calls for another")
+}
+
+// extend adds one proved patch to the plan, leaving out the sites on which its proof fails.
+func (p *Plan) extend(options Options) error {
+	config := p.After
 	sites, prefix := survey(config, options.Robots), choosePrefix(config)
 	for {
 		d := newDraft(config, prefix)
 		n := findNeeds(sites, d.isWrapped)
-		plan := &Plan{Zones: d.exempt(sites, n)}
+		renamed := d.exempt(sites, n)
 		unlogged, err := d.mend(sites, options)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		if leaveFailed(sites, d.prove(sites, n, plan.Zones)) {
+		if leaveFailed(sites, d.prove(sites, n, renamed)) {
 			continue
 		}
-		plan.After, plan.Changes = d.Config, changes(config.Source, d.Source)
-		plan.Cautions = cautions(plan, config, sites, n, unlogged)
-		plan.Left = newDraft(config, prefix).leftovers(sites)
-		return plan, nil
+		p.After, p.Zones, p.Left = d.Config, append(p.Zones, renamed...), newDraft(config, prefix).leftovers(sites)
+		p.caution(config, sites, n, unlogged)
+		return nil
 	}
 }
 

@@ -70,7 +70,7 @@ func (s *site) isLimited() bool {
 func obstacle(config *model.Config, server *model.Server) *model.Problem {
 	for _, scope := range append([]*model.Scope{config.HTTP}, slices.Collect(server.All())...) {
 		for _, gap := range scope.Gaps {
-			if gap.HidesConfig {
+			if gap.Kind != model.HiddenCode {
 				return &gap.Problem
 			}
 		}

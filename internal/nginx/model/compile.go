@@ -95,7 +95,7 @@ func (c *compiler) fill(s *Scope, block []*conf.Directive) {
 	for d := range conf.Expand(block) {
 		name := d.Name()
 		if c.directive(s, d, name) && d.Conditional && (s.Block == nil || !s.Block.Conditional) {
-			c.hide(s, d, "the template decides whether this "+name+" is there; it was read as if it is")
+			c.hide(s, d, "the template decides which lines of "+d.File.Path+" are there; all were read as if they are")
 		}
 	}
 	s.inheritHeaders()
@@ -196,12 +196,12 @@ func (c *compiler) otherDirective(s *Scope, d *conf.Directive, name string) {
 }
 
 func (c *compiler) hide(s *Scope, d *conf.Directive, reason string) {
-	s.Gaps = append(s.Gaps, Gap{Problem{d, reason}, true})
+	s.Gaps = append(s.Gaps, Gap{Problem{d, reason}, HiddenConfig})
 	c.hidden = c.hidden || s == c.HTTP
 }
 
 func (c *compiler) misplaced(s *Scope, d *conf.Directive) {
-	s.Gaps = append(s.Gaps, Gap{Problem{d, fmt.Sprintf("nginx does not allow %s here and would not start, so the real config must differ", d.Name())}, true})
+	s.Gaps = append(s.Gaps, Gap{Problem{d, fmt.Sprintf("nginx does not allow %s here and would not start, so the real config must differ", d.Name())}, Misplaced})
 }
 
 func (c *compiler) refuse(d *conf.Directive, format string, args ...any) {

@@ -44,10 +44,18 @@ type Problem struct {
 // A Gap is a part of a scope that the model cannot see into.
 type Gap struct {
 	Problem
-	// HidesConfig is set if directives may be missing. Otherwise the gap is
-	// code, such as Lua, that runs beside the directives that were read.
-	HidesConfig bool
+	Kind GapKind
 }
+
+// GapKind says what a Gap hides.
+type GapKind int
+
+// The kinds of gap.
+const (
+	HiddenCode   GapKind = iota // such as Lua, which runs beside the directives that were read
+	HiddenConfig                // directives may be missing
+	Misplaced                   // nginx would not start, so the real config must differ
+)
 
 // A Server is a server block.
 type Server struct {

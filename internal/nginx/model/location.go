@@ -54,10 +54,10 @@ func (c *compiler) location(parent, s *Scope) {
 		s.Match.Kind, s.Match.regex = Regex, c.regex(text, modifier == "~*")
 		table.regexes = append(table.regexes, s)
 	case templated && modifier == "=":
-		s.Match.Kind, s.Match.regex = Exact, c.regex(templatePattern(text)+"$", false)
+		s.Match.Kind, s.Match.regex = Exact, c.templateRegex(text, true, false)
 		table.templated = append(table.templated, s)
 	case templated:
-		s.Match.regex = c.regex(templatePattern(text), false)
+		s.Match.regex = c.templateRegex(text, false, false)
 		table.templated = append(table.templated, s)
 	case modifier == "=":
 		s.Match.Kind = Exact

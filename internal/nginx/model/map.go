@@ -65,7 +65,7 @@ func (c *compiler) mapEntry(m *mapping, line *conf.Directive) *mapEntry {
 		entry.regex = c.regex(pattern, ignoreCase)
 		m.regexes = append(m.regexes, entry)
 	case conf.HasPlaceholder(key):
-		entry.regex = c.regex(templatePattern(key)+"$", true)
+		entry.regex = c.templateRegex(key, true, true)
 		m.regexes = append(m.regexes, entry)
 	default:
 		m.strings.add(strings.ToLower(strings.TrimPrefix(key, `\`)), entry, m.hostnames)

@@ -55,12 +55,16 @@ func (t *nameTable[T]) find(name string) (item T, ok bool) {
 	return item, false
 }
 
-// templatePattern turns literal text with placeholders into a regex for what
-// it may become. The result keeps a placeholder in each hole.
-func templatePattern(text string) string {
+// templateRegex matches what literal text with placeholders may become. Unless
+// it is whole, more may follow.
+func (c *compiler) templateRegex(text string, whole, ignoreCase bool) *regex {
 	pieces := conf.SplitPlaceholders(text)
 	for i := range pieces {
 		pieces[i] = regexp.QuoteMeta(pieces[i])
 	}
-	return "^" + strings.Join(pieces, "{{...}}")
+	pattern := "^" + strings.Join(pieces, "{{}}")
+	if whole {
+		pattern += "$"
+	}
+	return &regex{regexKey: regexKey{pattern, ignoreCase}, templated: true, written: text}
 }

@@ -1,15 +1,11 @@
 package model_test
 
 import (
-	"cmp"
 	"flag"
 	"fmt"
-	"net/netip"
-	"path/filepath"
 	"strings"
 	"testing"
 
-	"github.com/crawlbrake/crawlbrake/internal/nginx/conf"
 	"github.com/crawlbrake/crawlbrake/internal/nginx/model"
 	"github.com/crawlbrake/crawlbrake/internal/nginx/nginxtest"
 )
@@ -18,37 +14,6 @@ var (
 	configs   = flag.Int("configs", 40, "how many generated configs to compare with nginx")
 	firstSeed = flag.Uint64("seed", 1, "the seed of the first generated config")
 )
-
-func compile(t *testing.T, dir string) *model.Config {
-	t.Helper()
-	source, err := conf.Load(filepath.Join(dir, "nginx.conf"), conf.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return model.Compile(source)
-}
-
-// predict returns the answer to r once the zones are full of filler, or idle without one.
-func predict(config *model.Config, r nginxtest.Request, filler *nginxtest.Request) *model.Answer {
-	convert := func(r nginxtest.Request) (*model.Server, *model.Request) {
-		route := config.Routes(r.Host)[0]
-		request := &model.Request{
-			Client: model.Client{UserAgent: r.UserAgent, Address: netip.MustParseAddr(cmp.Or(r.From, "127.0.0.1"))},
-			Method: cmp.Or(r.Method, "GET"), Host: r.Host, Target: r.Target, Listen: route.Listen,
-		}
-		for _, h := range r.Headers {
-			request.Headers = append(request.Headers, model.Header{Name: h[0], Value: h[1]})
-		}
-		return route.Server, request
-	}
-	world := config.NewSession().Assuming(nil)
-	var load model.Load
-	if filler != nil {
-		load = world.Saturate(convert(*filler))
-	}
-	server, request := convert(r)
-	return world.Ask(server, request, load)
-}
 
 func describe(status int, req, conn string, header func(string) string) string {
 	return fmt.Sprintf("%d limit_req=%s limit_conn=%s Retry-After=%q Cache-Control=%q X-Marker=%q",
@@ -70,15 +35,15 @@ func TestModelAgreesWithNginxOnGeneratedConfigs(t *testing.T) {
 			t.Parallel()
 			generated := nginxtest.Generate(seed)
 			dir := nginxtest.Write(t, generated.Files)
-			config, site := compile(t, dir), nginxtest.Stage(t, dir)
+			config, site := nginxtest.Compile(t, dir), nginxtest.Stage(t, dir)
 			for _, problem := range config.Invalid {
 				t.Errorf("%s: nginx accepts what the model refuses: %s", problem.At.Place(), problem.Reason)
 			}
 			for _, r := range generated.Requests {
 				idle, saturated, filled := site.Measure(r)
-				agree(t, "idle", r, idle, predict(config, r, nil))
+				agree(t, "idle", r, idle, nginxtest.Predict(config, r, nil))
 				if filled {
-					agree(t, "saturated", r, saturated, predict(config, r, &r))
+					agree(t, "saturated", r, saturated, nginxtest.Predict(config, r, &r))
 				}
 			}
 			compareAfterPages(t, config, site, generated.Requests[1], generated.Requests[2])
@@ -96,7 +61,7 @@ func compareAfterPages(t *testing.T, config *model.Config, site *nginxtest.Site,
 	if !process.Saturate(page) {
 		return
 	}
-	if answer := predict(config, robots, &page); answer.Verdicts[model.Requests] != model.Delayed {
+	if answer := nginxtest.Predict(config, robots, &page); answer.Verdicts[model.Requests] != model.Delayed {
 		agree(t, "after pages", robots, process.Get(robots), answer)
 	} else if got := process.Knock(robots).ReqStatus; got != string(model.Delayed) {
 		t.Errorf("after pages %+v: the model queues it, and nginx says %q", robots, got)
@@ -115,7 +80,7 @@ func TestNginxStillGivesTheRecordedAnswers(t *testing.T) {
 	for _, c := range nginxtest.Cases(t) {
 		t.Run(c.Name, func(t *testing.T) {
 			t.Parallel()
-			site, config := nginxtest.Stage(t, c.Dir), compile(t, c.Dir)
+			site, config := nginxtest.Stage(t, c.Dir), nginxtest.Compile(t, c.Dir)
 			for _, recorded := range c.Requests {
 				r, want := c.Request(recorded), recorded.Saturated
 				idle, saturated, _ := site.Measure(r)
@@ -123,8 +88,8 @@ func TestNginxStillGivesTheRecordedAnswers(t *testing.T) {
 					saturated.Joined("Retry-After") != text(want.RetryAfter) || saturated.Joined("Cache-Control") != text(want.CacheControl) {
 					t.Errorf("%+v: nginx now gives %d, then %+v", recorded, idle.Status, saturated)
 				}
-				agree(t, "idle", r, idle, predict(config, r, nil))
-				agree(t, "saturated", r, saturated, predict(config, r, &r))
+				agree(t, "idle", r, idle, nginxtest.Predict(config, r, nil))
+				agree(t, "saturated", r, saturated, nginxtest.Predict(config, r, &r))
 			}
 		})
 	}

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -30,6 +31,7 @@ type regexKey struct {
 type regex struct {
 	regexKey
 	templated bool
+	written   string      // the text that it was made from, if that was no regex
 	names     []*variable // the variables that its named groups set
 
 	once     sync.Once
@@ -140,6 +142,9 @@ func (re *regex) match(subject string) match {
 }
 
 func (re *regex) doubt(at *conf.Directive, err error) *Problem {
+	if re.written != "" {
+		return &Problem{at, fmt.Sprintf("%s %v", re.written, err)}
+	}
 	return &Problem{at, fmt.Sprintf("the regex %s %v", re.pattern, err)}
 }
 
@@ -153,7 +158,7 @@ func (r *run) exec(re *regex, subject value, at *conf.Directive) bool {
 		doubt = re.doubt(at, m.err)
 	}
 	if doubt != nil {
-		if !r.world.assume(Assumption{Claim: re.pattern + " matches", Doubt: doubt}) {
+		if !r.world.assume(Assumption{Claim: cmp.Or(re.written, re.pattern) + " matches " + cmp.Or(subject.text, "it"), Doubt: doubt}) {
 			return false
 		}
 		m = match{groups: make([]string, 10), named: make([]string, len(re.names))}

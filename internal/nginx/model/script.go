@@ -294,8 +294,11 @@ func (r *run) test(cond *condition) bool {
 	r.consult(operand, nil)
 	for _, v := range [...]value{subject, operand} {
 		if v.doubt != nil {
-			claim := strings.TrimSpace(cond.subject.text + " " + cond.operator + " " + cond.operand.text)
-			return r.world.assume(Assumption{Claim: "(" + claim + ") holds", Doubt: v.doubt})
+			claim := cond.subject.text + " is set"
+			if cond.operator == "=" {
+				claim = cond.subject.text + " is " + strconv.Quote(cond.operand.text)
+			}
+			return r.world.assume(Assumption{Claim: claim, Holds: cond.negated, Doubt: v.doubt})
 		}
 	}
 	if cond.operator == "=" {

@@ -38,8 +38,9 @@ type World struct {
 
 // assume returns whether a claim holds. A new claim takes the value in a.Holds.
 func (w *World) assume(a Assumption) bool {
-	for _, known := range w.Assumed {
+	for i, known := range w.Assumed {
 		if known.Claim == a.Claim {
+			w.Assumed[i].Requested = known.Requested && a.Requested
 			return known.Holds
 		}
 	}

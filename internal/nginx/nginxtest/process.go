@@ -54,6 +54,7 @@ func (r Reply) Refused() bool { return r.ReqStatus == "REJECTED" || r.ConnStatus
 type Process struct {
 	site   *Site
 	cmd    *exec.Cmd
+	stop   os.Signal // a master must end its worker
 	exited chan struct{}
 	log    *os.File
 	logged string
@@ -62,18 +63,18 @@ type Process struct {
 }
 
 // Start runs nginx as a single process, so that it takes requests in order.
-func (s *Site) Start() *Process { return s.start("off") }
+func (s *Site) Start() *Process { return s.start("off", syscall.SIGKILL) }
 
 // StartMaster runs nginx with a master process, which can Reload.
-func (s *Site) StartMaster() *Process { return s.start("on") }
+func (s *Site) StartMaster() *Process { return s.start("on", syscall.SIGTERM) }
 
-func (s *Site) start(master string) *Process {
+func (s *Site) start(master string, stop os.Signal) *Process {
 	s.tb.Helper()
 	settings := "daemon off; master_process " + master + "; pid .run/nginx.pid; error_log .run/error.log notice;"
 	if os.Geteuid() == 0 {
 		settings += "user root;" // or a worker could not enter the temporary folder
 	}
-	p := &Process{site: s, exited: make(chan struct{})}
+	p := &Process{site: s, stop: stop, exited: make(chan struct{})}
 	var err error
 	p.log, err = os.Create(filepath.Join(s.dir, ".run", "access.log"))
 	must(s.tb, err)
@@ -97,16 +98,11 @@ func (s *Site) start(master string) *Process {
 // Stop ends nginx. It may be called twice.
 func (p *Process) Stop() {
 	// The signal fails only if nginx has ended already.
-	_ = p.cmd.Process.Signal(syscall.SIGTERM)
+	_ = p.cmd.Process.Signal(p.stop)
 	for _, c := range p.held {
 		_ = c.Close()
 	}
-	select {
-	case <-p.exited:
-	case <-time.After(time.Second): // a single process can miss a signal that comes between two waits
-		_ = p.cmd.Process.Kill()
-		<-p.exited
-	}
+	<-p.exited
 	_ = p.log.Close()
 }
 

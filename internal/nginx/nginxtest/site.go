@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -81,6 +82,8 @@ func (s *Site) Restage(dir string) {
 var (
 	// dropped are the settings that the harness has its own versions of.
 	dropped = []string{"access_log", "error_log", "pid", "user", "daemon", "master_process", "worker_processes", "worker_connections"}
+	// largeNumber is a burst or a connection count of 100 or more, which would be slow to fill.
+	largeNumber = regexp.MustCompile(`(burst=| )[1-9]\d{2,}( |$)`)
 	// refused could make nginx reach beyond the test's own servers.
 	refused = []string{"resolver", "fastcgi_pass", "uwsgi_pass", "scgi_pass", "grpc_pass", "memcached_pass", "stream", "mail", "load_module"}
 )
@@ -105,6 +108,8 @@ func (s *Site) render(block []*conf.Directive, parent string) string {
 					text = strings.Replace(text, arg.Text, "rate=1r/m", 1)
 				}
 			}
+		case name == "limit_req" || name == "limit_conn":
+			text = largeNumber.ReplaceAllString(text, "${1}30${2}")
 		default:
 			text = strings.Replace(text, backendAddress, s.backend, 1)
 		}

@@ -1,0 +1,86 @@
+//go:build linux
+
+package cli_test
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/crawlbrake/crawlbrake/internal/nginx/nginxtest"
+	"github.com/crawlbrake/crawlbrake/internal/testprog"
+)
+
+// manyServers writes a config in which each server has a limit line, a
+// document root, a bot rule and five locations of its own.
+func manyServers(b *testing.B, n int) (dir string) {
+	var text strings.Builder
+	text.WriteString(`pid nginx.pid;
+events {}
+http {
+    access_log off;
+    client_body_temp_path tmp; proxy_temp_path tmp; fastcgi_temp_path tmp; scgi_temp_path tmp; uwsgi_temp_path tmp;
+    server_names_hash_max_size 65536;
+    server_names_hash_bucket_size 128;
+    limit_req_zone $binary_remote_addr zone=perip:10m rate=5r/s;
+`)
+	for i := range n {
+		fmt.Fprintf(&text, `    server {
+        listen 127.0.0.3:18080;
+        server_name site%[1]d.example.com www.site%[1]d.example.com;
+        root html;
+        limit_req zone=perip burst=10 nodelay;
+        if ($http_user_agent ~* (scrapy|semrush)) { return 403; }
+        location / { try_files $uri $uri/ /index.php?$args; }
+        location = /robots.txt { allow all; }
+        location /api/v%[1]d/ { proxy_pass http://127.0.0.1:9000; }
+        location ~ \.php$ { proxy_pass http://127.0.0.1:9000; }
+        location ~* \.(css|js|png)$ { expires 30d; }
+    }
+`, i)
+	}
+	return nginxtest.Write(b, map[string]string{"nginx.conf": text.String() + "}\n", "html/robots.txt": "User-agent: *\n", "html/index.html": ""})
+}
+
+type cost struct{ seconds, megabytes []float64 }
+
+func (c *cost) measure(b *testing.B, wantExit int, program string, args ...string) {
+	cmd, start := exec.Command(program, args...), time.Now()
+	if output, _ := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() != wantExit {
+		b.Fatalf("%v: %s", cmd, output)
+	}
+	c.seconds = append(c.seconds, time.Since(start).Seconds())
+	c.megabytes = append(c.megabytes, float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)/1024)
+}
+
+func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
+
+// BenchmarkCheck runs the built program and "nginx -t" in turn, and reports medians.
+func BenchmarkCheck(b *testing.B) {
+	nginx, program := testprog.Find(b, "nginx"), filepath.Join(b.TempDir(), "crawlbrake")
+	build := exec.Command("go", "build", "-o", program, "../../cmd/crawlbrake")
+	build.Stderr = os.Stderr
+	if err := build.Run(); err != nil {
+		b.Fatal(err)
+	}
+	small, large := manyServers(b, 1000), manyServers(b, 10_000)
+	var peer, thousand, tenThousand cost
+	for b.Loop() {
+		peer.measure(b, 0, nginx, "-t", "-p", small, "-c", "nginx.conf", "-e", "stderr")
+		thousand.measure(b, 1, program, "check", filepath.Join(small, "nginx.conf"))
+		tenThousand.measure(b, 1, program, "check", filepath.Join(large, "nginx.conf"))
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(1000*median(peer.seconds), "nginx-t-ms")
+	b.ReportMetric(1000*median(thousand.seconds), "1k-ms")
+	b.ReportMetric(median(thousand.megabytes), "1k-MiB")
+	b.ReportMetric(median(thousand.seconds)/median(peer.seconds), "1k/nginx-t")
+	b.ReportMetric(median(tenThousand.seconds)/median(thousand.seconds), "10k/1k-time")
+	b.ReportMetric(median(tenThousand.megabytes)/median(thousand.megabytes), "10k/1k-memory")
+}

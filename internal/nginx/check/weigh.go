@@ -41,7 +41,7 @@ func (v verdict) breaks(rule *rules.Rule) bool {
 // broken in all of them is a finding. One that is broken in some is a finding
 // with both answers if files decide, and an unknown if anything else does.
 func (j *judge) weigh(pass *crawl.Pass, visit *crawl.Visit, relevant func(*crawl.Outcome) bool, apply func(*crawl.Pass, *crawl.Visit, *crawl.Outcome) []fault) {
-	var verdicts []verdict
+	verdicts, paths := make([]verdict, 0, len(visit.Outcomes)), []string{visit.Target}
 	for i := range visit.Outcomes {
 		if outcome := &visit.Outcomes[i]; relevant(outcome) {
 			verdicts = append(verdicts, verdict{outcome, apply(pass, visit, outcome)})
@@ -50,7 +50,7 @@ func (j *judge) weigh(pass *crawl.Pass, visit *crawl.Visit, relevant func(*crawl
 	for i, v := range verdicts {
 		for _, f := range v.faults {
 			deciding, other := decidingAssumptions(v, verdicts, f.rule, visit.Kind == endpoint.Page)
-			s := sighting{fault: f, crawlers: pass.Engines(), paths: []string{visit.Target}}
+			s := sighting{fault: f, crawlers: pass.Engines(), paths: paths}
 			switch {
 			case len(deciding) > 0:
 				j.addConditional(s, deciding, other)
@@ -67,25 +67,25 @@ func (j *judge) weigh(pass *crawl.Pass, visit *crawl.Visit, relevant func(*crawl
 // nothing, since a site has pages of both kinds.
 func decidingAssumptions(v verdict, all []verdict, rule *rules.Rule, isPage bool) (deciding []model.Assumption, other *crawl.Outcome) {
 	for _, clean := range all {
-		if clean.breaks(rule) {
-			continue
-		}
-		differing := slices.DeleteFunc(slices.Clone(v.Assumed), func(a model.Assumption) bool { return !contradicts(clean.Assumed, a) })
-		if isPage && slices.ContainsFunc(differing, func(a model.Assumption) bool { return a.Requested }) ||
-			slices.ContainsFunc(deciding, func(a model.Assumption) bool { return contradicts(clean.Assumed, a) }) {
+		differs := func(a model.Assumption) bool { return contradicts(clean.Assumed, a) }
+		if clean.breaks(rule) || slices.ContainsFunc(deciding, differs) ||
+			isPage && slices.ContainsFunc(v.Assumed, func(a model.Assumption) bool { return a.Requested && differs(a) }) {
 			continue
 		}
 		// Of the differences, prefer one that no outcome with the fault contradicts.
-		best := max(0, slices.IndexFunc(differing, func(a model.Assumption) bool {
-			return !slices.ContainsFunc(all, func(o verdict) bool { return o.breaks(rule) && contradicts(o.Assumed, a) })
-		}))
-		deciding, other = append(deciding, differing[best]), clean.Outcome
+		best := slices.IndexFunc(v.Assumed, func(a model.Assumption) bool {
+			return differs(a) && !slices.ContainsFunc(all, func(o verdict) bool { return o.breaks(rule) && contradicts(o.Assumed, a) })
+		})
+		if best < 0 {
+			best = slices.IndexFunc(v.Assumed, differs)
+		}
+		deciding, other = append(deciding, v.Assumed[best]), clean.Outcome
 	}
 	return deciding, other
 }
 
 func contradicts(assumed []model.Assumption, a model.Assumption) bool {
-	return slices.ContainsFunc(assumed, func(b model.Assumption) bool { return a.Claim == b.Claim && a.Holds != b.Holds })
+	return slices.ContainsFunc(assumed, func(b model.Assumption) bool { return a.Holds != b.Holds && a.Claim == b.Claim })
 }
 
 func (j *judge) addConditional(s sighting, deciding []model.Assumption, other *crawl.Outcome) {

@@ -95,7 +95,7 @@ func (r *run) look(folder, name value, how lookup) (path string, mode fs.FileMod
 		return path, absent
 	case isFolder && (name.text == "/" || name.text == "") && r.session.ExpectFiles:
 		return path, fs.ModeDir
-	case r.session.ExpectFiles && r.changes > 0 && r.errorPage == nil && strings.Contains(name.text, "/index."):
+	case r.session.ExpectFiles && r.changes > 0 && strings.Contains(name.text, "/index."):
 		// Without the entry file that it falls back on, a site would not work at all.
 	case !r.world.assume(Assumption{Claim: path, Holds: how.expected, Doubt: doubt, IsFile: true, Requested: how.requested}):
 		return path, absent

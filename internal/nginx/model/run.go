@@ -83,11 +83,14 @@ func (w *World) Refuse(scope *Scope, kind LimitKind, request *Request) *Answer {
 }
 
 func (w *World) start(server *Server, request *Request, load Load) *run {
-	return &run{
+	// A session makes one request at a time, so each can take over the last one's memory.
+	r := &w.session.run
+	*r = run{
 		Request: request, session: w.session, world: w, server: server, load: load, answer: &Answer{},
 		routing: routing{scope: server.Scope, method: request.Method},
-		bound:   w.session.spare[:0], address: request.Address, mainMethod: request.Method,
+		bound:   r.bound[:0], address: request.Address, mainMethod: request.Method,
 	}
+	return r
 }
 
 func (r *run) finish(next phase) *Answer {
@@ -96,7 +99,6 @@ func (r *run) finish(next phase) *Answer {
 	if r.answer.Status != 0 {
 		r.addHeaders()
 	}
-	r.session.spare = r.bound
 	return r.answer
 }
 

@@ -28,7 +28,7 @@ type Session struct {
 	rootDoubts  memo[*conf.Directive, string, *Problem]
 	roots       map[string]localRoot
 	files       map[string]fs.FileMode
-	spare       []binding
+	run         run
 }
 
 // NewSession starts a session.

@@ -65,6 +65,11 @@ func Run(config *model.Config, options Options) *Result {
 	for i, report := range reports {
 		if sites[i].Shadowed {
 			result.Notices = append(result.Notices, fmt.Sprintf("%s: skipped, since other servers take all of its requests", sites[i].Server.Block.Place()))
+			for _, gap := range sites[i].Server.Gaps {
+				if gap.Kind == model.HiddenConfig { // it may hold a server_name or a listen
+					all.addUnknown(doubt{Problem: gap.Problem}, sites[i].Name)
+				}
+			}
 		}
 		if report == nil {
 			continue
@@ -114,22 +119,13 @@ type checker struct {
 
 // judgeAll returns a report for each site, or nil for a server that is no site.
 func (c *checker) judgeAll(sites []*crawl.Site) []*siteReport {
-	reports := make([]*siteReport, len(sites))
-	options := crawl.Options{Robots: c.options.Robots, First: c.options.Crawlers}
-	crawl.Each(c.config, options, len(sites), func(crawler *crawl.Crawler, i int) {
-		if !sites[i].Shadowed {
-			reports[i] = c.judge(crawler, sites[i], nil)
-		}
-	})
 	// Sites share zones, so one site's pages can refuse another's robots.txt.
 	everywhere := crawl.Traffic{}
-	for _, report := range reports {
-		if report != nil {
-			everywhere.Add(report.traffic)
-			report.traffic = nil
-		}
+	reports := c.judgeEachAlone(sites, everywhere)
+	if c.options.Host != "" && slices.ContainsFunc(reports, func(r *siteReport) bool { return r != nil && len(r.spared) > 0 }) {
+		c.judgeEachAlone(crawl.Sites(c.config), everywhere)
 	}
-	crawl.Each(c.config, options, len(sites), func(crawler *crawl.Crawler, i int) {
+	crawl.Each(c.config, c.crawlOptions(), len(sites), func(crawler *crawl.Crawler, i int) {
 		if reports[i] != nil && slices.ContainsFunc(reports[i].spared, func(s sparedFile) bool {
 			_, refused := everywhere.Refuses(s.probe, s.count)
 			return refused
@@ -138,6 +134,27 @@ func (c *checker) judgeAll(sites []*crawl.Site) []*siteReport {
 		}
 	})
 	return reports
+}
+
+// judgeEachAlone judges each site by its own traffic, and adds that to the total.
+func (c *checker) judgeEachAlone(sites []*crawl.Site, total crawl.Traffic) []*siteReport {
+	reports := make([]*siteReport, len(sites))
+	crawl.Each(c.config, c.crawlOptions(), len(sites), func(crawler *crawl.Crawler, i int) {
+		if !sites[i].Shadowed {
+			reports[i] = c.judge(crawler, sites[i], nil)
+		}
+	})
+	for _, report := range reports {
+		if report != nil {
+			total.Add(report.traffic)
+			report.traffic = nil
+		}
+	}
+	return reports
+}
+
+func (c *checker) crawlOptions() crawl.Options {
+	return crawl.Options{Robots: c.options.Robots, First: c.options.Crawlers}
 }
 
 // Fails reports whether any finding is at least as severe as the threshold.

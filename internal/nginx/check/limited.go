@@ -45,7 +45,7 @@ func (j *judge) fileLimited(pass *crawl.Pass, visit *crawl.Visit, o *crawl.Outco
 	switch {
 	case fill.Probe.Kind == endpoint.Robots:
 		spender = "other clients"
-	case fill.Site != j.site:
+	case fill.Site.Server != j.site.Server:
 		spender = "requests to " + fill.Site.Name
 	case fill.Probe.Kind == endpoint.CrawlerFile || fill.Probe.Private:
 		spender = "requests for " + fill.Probe.Target

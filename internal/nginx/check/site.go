@@ -82,8 +82,14 @@ type sightingKey struct {
 // judge returns nil for a server that is no site.
 func (c *checker) judge(crawler *crawl.Crawler, site *crawl.Site, elsewhere crawl.Traffic) *siteReport {
 	j := &judge{checker: c, siteReport: &siteReport{}, crawler: crawler, site: site, passes: crawler.Crawl(site), seen: map[sightingKey]int{}}
-	if site.CatchAll && j.onlyTurnsAway() {
-		return nil
+	if j.isNoSite() {
+		if !j.answersAtOnce() {
+			j.doubtMissingLines()
+		}
+		if len(j.doubts) == 0 {
+			return nil
+		}
+		return j.siteReport
 	}
 	for _, gap := range slices.Concat(c.config.HTTP.Gaps, site.Server.Gaps) {
 		if gap.Kind == model.Misplaced && j.unloadable == nil {
@@ -106,22 +112,6 @@ func (c *checker) judge(crawler *crawl.Crawler, site *crawl.Site, elsewhere craw
 	}
 	j.judgeScopes()
 	return j.siteReport
-}
-
-// onlyTurnsAway reports whether the config itself refuses or redirects everyone, everywhere that matters.
-func (j *judge) onlyTurnsAway() bool {
-	if conf.Holds(conf.Expand(j.site.Server.Block.Block), "ssl_reject_handshake") &&
-		!slices.ContainsFunc(j.site.Listens, func(l model.Listen) bool { return !l.TLS }) {
-		return true
-	}
-	for _, pass := range j.passes {
-		for visit, o := range pass.Outcomes {
-			if visit.IsGeneral() && !isTurnedAway(o.Idle) || o.Idle.Source == model.Backend && !visit.Private && len(o.Idle.Counts) > 0 {
-				return false
-			}
-		}
-	}
-	return true
 }
 
 func isTurnedAway(answer *model.Answer) bool {
@@ -170,14 +160,20 @@ func (j *judge) judgeVisit(pass *crawl.Pass, visit *crawl.Visit) {
 	j.weigh(pass, visit, isSuccess, j.successForm)
 }
 
-// judgeScopes finds what needs no request to be seen.
-func (j *judge) judgeScopes() {
+func (j *judge) doubtMissingLines() {
 	for s := range j.site.Server.All() {
 		for _, gap := range s.Gaps {
 			if gap.Kind != model.HiddenCode {
 				j.doubt(gap.Problem)
 			}
 		}
+	}
+}
+
+// judgeScopes finds what needs no request to be seen.
+func (j *judge) judgeScopes() {
+	j.doubtMissingLines()
+	for s := range j.site.Server.All() {
 		for limit := range s.Limits() {
 			if !slices.Contains(j.limits, limit.At) {
 				j.limits = append(j.limits, limit.At)

@@ -1,0 +1,154 @@
+package check_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/crawlbrake/crawlbrake/internal/rules"
+)
+
+// A ruleCase breaks a rule at its marked line, and stops doing so once old is replaced by mended.
+type ruleCase struct {
+	name        string
+	rule        *rules.Rule
+	severity    rules.Severity
+	config      string
+	old, mended string
+}
+
+const (
+	connZone = "limit_conn_zone $binary_remote_addr zone=c:1m;\n"
+	keyZone  = "limit_req_zone $key zone=z:1m rate=1r/s;"
+	ownZone  = "limit_req_zone $binary_remote_addr zone=own:1m rate=1r/s;\n"
+)
+
+var ruleCases = []ruleCase{
+	{"inherited by its own location", rules.RobotsLimited, rules.Error,
+		site(zone, limit+here+"location = /robots.txt { allow all; }"), "allow all", "return 200"},
+	{"the pages' zone", rules.RobotsLimited, rules.Error,
+		site(zone+ownZone, limit+"\nlocation = /robots.txt { limit_req zone=z burst=1; }"+here), "zone=z burst=1", "zone=own burst=1"},
+	{"no headroom", rules.RobotsLimited, rules.Error,
+		site(zone, limit+"\nlocation = /robots.txt { limit_req zone=z burst=2; }"+here), "burst=2;", "burst=3;"},
+	{"exemption lost in a rewrite", rules.RobotsLimited, rules.Error,
+		site(`map $uri $key { default $binary_remote_addr; /robots.txt ""; }`+keyZone, limit+here+"rewrite ^ /index.php;"+"location / {"+app+"}"), "$uri", "$request_uri"},
+	{"dry run off", rules.RobotsLimited, rules.Error,
+		site(zone, limit+here+"limit_req_dry_run off;"), "off", "on"},
+	{"99 connections", rules.RobotsLimited, rules.Error,
+		site(connZone, "limit_conn c 99;"+here), "c 99;", "c 99; limit_conn_dry_run on;"},
+	{"100 connections", rules.RobotsLimited, rules.Warning,
+		site(connZone, "limit_conn c 100;"+here), "c 100;", "c 100; limit_conn_dry_run on;"},
+	{"100 connections for all clients", rules.RobotsLimited, rules.Error,
+		site("limit_conn_zone $server_name zone=c:1m;", "limit_conn c 100;"+here), "c 100;", "c 100; limit_conn_dry_run on;"},
+
+	{"password", rules.RobotsBlocked, rules.Error,
+		site("", "auth_basic staff; auth_basic_user_file users;"+here+"#open"), "#open", "location = /robots.txt { auth_basic off; }"},
+	{"denied file type", rules.RobotsBlocked, rules.Error,
+		site("", `location ~ \.(txt|log)$ { deny all; }`+here), "txt|", ""},
+	{"private site among several", rules.RobotsBlocked, rules.Warning,
+		whole(server("example.com", "") + server("staff.example.com", "deny all;"+here)), "deny", "allow"},
+	{"only robots.txt closed, among several", rules.RobotsBlocked, rules.Error,
+		whole(server("example.com", "") + server("shop.example.com", "location /robots { deny all; }"+here)), "deny", "allow"},
+	{"allow list of wide public networks", rules.RobotsBlocked, rules.Warning,
+		site("", "allow 104.16.0.0/13;\ndeny all;"+here), "deny", "allow"},
+	{"allow list of an office", rules.RobotsBlocked, rules.Error,
+		site("", "allow 10.0.0.0/8; allow 192.0.2.0/24;\ndeny all;"+here), "deny", "allow"},
+
+	{"sitemap beside pages", rules.CrawlerFileLimited, rules.Warning,
+		site(zone, `location ~ \.(html|xml)$ { `+limit+" }"+here), "|xml", ""},
+
+	{"generous", rules.CrawlThrottled, rules.Note,
+		site(strings.Replace(zone, "1r/s", "2r/s", 1), "location /search { limit_req zone=z burst=10 nodelay; "+app+" }"+here), "/search", "/login"},
+	{"low rate", rules.CrawlThrottled, rules.Warning,
+		site(zone, "location /search { limit_req zone=z burst=10 nodelay; "+app+" }"+here), "/search", "/api/"},
+	{"small burst", rules.CrawlThrottled, rules.Warning,
+		site(strings.Replace(zone, "1r/s", "2r/s", 1), "location /search { limit_req zone=z burst=9 nodelay; "+app+" }"+here), "/search", "/admin"},
+
+	{"whole site", rules.CrawlerBlocked, rules.Error,
+		site("", "if ($http_user_agent ~* bot) { return 403; }"+here), "~* bot", "~* badbot"},
+	{"part of a site", rules.CrawlerBlocked, rules.Warning,
+		site("", "location /search { "+app+"\nif ($http_user_agent ~* bot) { return 403; }"+here+"}"), "403", "410"},
+
+	{"status", rules.RefusalStatus, rules.Error,
+		site(zone, limit+"\nlimit_req_status 444;"+here), "444", "429"},
+	{"error page", rules.RefusalStatus, rules.Error,
+		site(zone, limit+"\nerror_page 503 =200 /busy.html;"+here), "=200", ""},
+	{"login path", rules.RefusalStatus, rules.Warning,
+		site(zone, "location /login { "+limit+app+" }\nlimit_req_status 403;"+here), "403", "429"},
+
+	{"default status", rules.Refusal5xx, rules.Note,
+		site(zone, limit+here), limit, limit + "limit_req_status 429;"},
+
+	{"without always", rules.RetryAfterMissing, rules.Warning,
+		site(zone, limit+"\nadd_header Retry-After 5;"+here), "After 5", "After 5 always"},
+	{"not inherited", rules.RetryAfterMissing, rules.Warning,
+		site(zone+"add_header Retry-After 5 always;", limit+"\nadd_header X-Frame-Options DENY;"+here), "add_header X-Frame-Options DENY;", ""},
+
+	{"constant", rules.RetryAfterOnSuccess, rules.Warning,
+		site(zone+`map $limit_req_status $wait { default ""; REJECTED 5; }`, limit+"\nadd_header Retry-After 5 always;"+here), "After 5", "After $wait"},
+
+	{"unit", rules.RetryAfterInvalid, rules.Warning,
+		site(zone, limit+"\nadd_header Retry-After 60s always;"+here), "60s", "60"},
+
+	{"header", rules.RefusalCacheable, rules.Error,
+		site(zone, limit+"\nadd_header Cache-Control max-age=60 always;"+here), " always", ""},
+	{"cache of any status", rules.RefusalCacheable, rules.Warning,
+		site("proxy_cache_path cache keys_zone=pages:1m;", "location / { "+app+" proxy_cache pages;\nproxy_cache_valid any 1m;"+here+"}"), "any", "200"},
+
+	{"proxied error page", rules.RefusalHitsBackend, rules.Warning,
+		site(zone, limit+"\nerror_page 503 @busy;"+here+"location @busy { "+app+" }"), app, "return 503;"},
+
+	{"burst", rules.Queueing, rules.Warning,
+		site(zone, "limit_req zone=z burst=5;"+here), "burst=5", "burst=5 nodelay"},
+
+	{"constant key", rules.SharedClientKey, rules.Warning,
+		site("limit_req_zone $server_name zone=z:1m rate=1r/s;"+here, limit), "$server_name", "$remote_addr"},
+	{"CDN without real_ip", rules.SharedClientKey, rules.Warning,
+		site(strings.TrimSpace(zone)+here+"real_ip_header CF-Connecting-IP;", limit), "real_ip_header", "set_real_ip_from 192.0.2.0/24; real_ip_header"},
+
+	{"forwarded address", rules.KeySpoofable, rules.Warning,
+		site("limit_req_zone $http_x_forwarded_for zone=z:1m rate=1r/s;"+here, limit), "$http_x_forwarded_for", "$remote_addr"},
+	{"everyone trusted", rules.KeySpoofable, rules.Warning,
+		site(strings.TrimSpace(zone)+here+"set_real_ip_from 0.0.0.0/0;", limit), "0.0.0.0/0", "10.0.0.0/8"},
+
+	{"address", rules.KeySplitsCrawler, rules.Note,
+		site(strings.TrimSpace(zone)+here, limit), "$binary_remote_addr", "$server_name"},
+
+	{"unanchored", rules.ExemptionTooWide, rules.Warning,
+		site(`map $request_uri $key { default $binary_remote_addr; ~^/robots\.txt ""; }`+"\n"+keyZone+here, limit+"location / { "+app+" }"), `\.txt`, `\.txt$`},
+
+	{"format", rules.LimitNotLogged, rules.Note,
+		site(zone+"log_format short '$status';"+here+"access_log a.log short;", limit), "$status", "$status $limit_req_status"},
+	{"robots.txt left out", rules.LimitNotLogged, rules.Note,
+		site(zone+"log_format full '$limit_req_status'; access_log a.log full;", limit+"\nlocation = /robots.txt { access_log off; }"+here), "access_log off;", ""},
+
+	{"off", rules.InvalidLimit, rules.Error, site(zone, "limit_req off;"+here), "off", "zone=z"},
+	{"unknown zone", rules.InvalidLimit, rules.Error, site(zone, "limit_req zone=y;"+here), "zone=y", "zone=z"},
+	{"rate", rules.InvalidLimit, rules.Error, site("limit_req_zone $remote_addr zone=z:1m rate=5r/h;"+here, limit), "r/h", "r/m"},
+
+	{"for Googlebot", rules.CrawlDelayIgnored, rules.Note,
+		site("", `location = /robots.txt { return 200 "User-agent: Googlebot\nCrawl-delay: 5\n"; }`+here), "Googlebot", "bingbot"},
+}
+
+func TestRuleFiresAndItsNearMissDoesNot(t *testing.T) {
+	for _, c := range ruleCases {
+		t.Run(c.rule.Name+"/"+c.name, func(t *testing.T) {
+			if f := only(t, run(t, c.config), c.rule, c.severity); f.Line != markedLine(c.config) {
+				t.Errorf("got line %d, want %d:\n%s", f.Line, markedLine(c.config), c.config)
+			}
+			mended := run(t, strings.Replace(c.config, c.old, c.mended, 1))
+			none(t, mended, c.rule)
+			if len(mended.Unknown) > 0 {
+				t.Errorf("the near miss is not certain:%s", summary(mended))
+			}
+		})
+	}
+}
+
+func TestEveryRuleHasACase(t *testing.T) {
+	for _, rule := range rules.All() {
+		if !slices.ContainsFunc(ruleCases, func(c ruleCase) bool { return c.rule == rule }) {
+			t.Errorf("%s has no case", rule.Name)
+		}
+	}
+}

@@ -38,10 +38,7 @@ func Parse(text string) *File {
 	f := &File{}
 	inAgents := false
 	for i, source := range strings.Split(lineEnds.Replace(text), "\n") {
-		line, _, _ := strings.Cut(source, "#")
-		key, value, _ := strings.Cut(line, ":")
-		value = strings.TrimSpace(value)
-		switch strings.ToLower(strings.TrimSpace(key)) {
+		switch key, value := splitLine(source); key {
 		case "user-agent", "useragent", "user agent":
 			if !inAgents {
 				f.Groups = append(f.Groups, Group{})
@@ -65,9 +62,23 @@ func Parse(text string) *File {
 	return f
 }
 
+// splitLine returns a line's key, in lower case, and its value. Like Google, it
+// forgives a missing colon between two words.
+func splitLine(source string) (key, value string) {
+	line, _, _ := strings.Cut(source, "#")
+	key, value, found := strings.Cut(line, ":")
+	if words := strings.Fields(line); len(words) == 2 && !found {
+		key, value = words[0], words[1]
+	}
+	return strings.ToLower(strings.TrimSpace(key)), strings.TrimSpace(value)
+}
+
 func agentName(value string) string {
 	if i := strings.IndexAny(value, "/ \t(;"); i >= 0 {
 		value = value[:i]
+	}
+	if value != "*" {
+		value = strings.TrimSuffix(value, "*")
 	}
 	return strings.ToLower(value)
 }

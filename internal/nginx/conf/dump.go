@@ -7,7 +7,8 @@ import (
 )
 
 var (
-	dumpHeading = regexp.MustCompile(`(?m)^# configuration file (.+):\r?\n`)
+	// nginx prints a path with its folder, which tells a heading from a comment.
+	dumpHeading = regexp.MustCompile(`(?m)^# configuration file (\S*[/\\].*):\r?\n`)
 
 	// With 2>&1, nginx's own messages land before or after the dump.
 	dumpMessages = regexp.MustCompile(`(?m)^(?:nginx: |\d{4}/\d\d/\d\d \d\d:\d\d:\d\d \[).*\n?`)
@@ -17,12 +18,11 @@ var (
 // It returns no files for any other text.
 func splitDump(text string) (main string, files map[string]string) {
 	text = strings.TrimPrefix(text, bom)
-	before, _, found := strings.Cut(text, "# configuration file ")
-	if !found || strings.ContainsAny(dumpMessages.ReplaceAllString(before, ""), ";{") {
+	if !strings.Contains(text, "# configuration file ") { // far quicker than the regex
 		return "", nil
 	}
 	headings := dumpHeading.FindAllStringSubmatchIndex(text, -1)
-	if len(headings) == 0 {
+	if len(headings) == 0 || strings.ContainsAny(dumpMessages.ReplaceAllString(text[:headings[0][0]], ""), ";{") {
 		return "", nil
 	}
 	files = make(map[string]string, len(headings))

@@ -77,10 +77,7 @@ func (l *loader) survey() (map[string]string, error) {
 			l.notice("cannot read %s: %v", path, cause(err))
 		case entry.IsDir() && (hidden || entry.Name() == "node_modules"):
 			return fs.SkipDir
-		case !hidden && !notLoaded.MatchString(path):
-			if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-				return nil // a folder, a socket or a dangling link
-			}
+		case !hidden && !notLoaded.MatchString(path) && isRegular(path):
 			text, err := readFile(path, MaxBytes)
 			if err != nil {
 				l.notice("cannot read %s: %v", path, cause(err))
@@ -95,6 +92,12 @@ func (l *loader) survey() (map[string]string, error) {
 		return nil
 	})
 	return texts, err
+}
+
+// isRegular is false for a folder, a socket and a dangling link.
+func isRegular(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
 }
 
 // mainFile picks the file with an http block: nginx.conf before other names,

@@ -28,7 +28,7 @@ type Config struct {
 	Roots   []*File // the files that no include led to
 	Files   []*File
 	Dir     string   // where relative paths start
-	Globs   []string // the include patterns, as paths on this machine
+	Globs   []string // the include patterns, as absolute paths on this machine
 	Notices []string // choices made while reading, for the user to confirm
 
 	dump    map[string]string // the files of an "nginx -T" dump, by path

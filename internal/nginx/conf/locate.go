@@ -92,8 +92,6 @@ func isAbsolute(path string) bool {
 	return strings.HasPrefix(path, "/") || len(path) > 2 && path[1] == ':'
 }
 
-func isGlob(path string) bool { return strings.ContainsAny(path, "*?[") }
-
 func exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
@@ -139,12 +137,12 @@ func (l *loader) locate(d *Directive) (paths []string, unread string) {
 		}
 		return nil, name + " was not found"
 	}
-	l.Globs = append(l.Globs, path)
-	matches, _ := filepath.Glob(path) // a malformed pattern matches nothing, as in nginx
-	if paths = keepMatches(path, matches); len(paths) > 0 {
+	g := placeGlob(name, path)
+	l.Globs = append(l.Globs, g.absolute().pattern())
+	if paths = g.files(); len(paths) > 0 {
 		return paths, ""
 	}
-	if folder := filepath.Dir(path[:strings.IndexAny(path, "*?[")] + "x"); !exists(folder) {
+	if !exists(g.folder) {
 		if !certain {
 			return nil, name + " is in a folder that was not found"
 		}
@@ -165,24 +163,6 @@ func (l *loader) locateInDump(name string) (paths []string, unread string) {
 		return nil, name + " is not in the dump"
 	}
 	return []string{pattern}, ""
-}
-
-// keepMatches filters and sorts paths as glob(3) does, for which a wildcard
-// does not match a leading dot.
-func keepMatches(pattern string, paths []string) []string {
-	paths = slices.DeleteFunc(paths, func(path string) bool { return !GlobMatches(pattern, path) })
-	slices.Sort(paths)
-	return paths
-}
-
-// GlobMatches reports whether an include pattern would load the path.
-func GlobMatches(pattern, path string) bool {
-	patterns := strings.Split(filepath.ToSlash(filepath.Clean(pattern)), "/")
-	names := strings.Split(filepath.ToSlash(filepath.Clean(path)), "/")
-	return slices.EqualFunc(patterns, names, func(pattern, name string) bool {
-		matches, _ := filepath.Match(pattern, name)
-		return matches && (!strings.HasPrefix(name, ".") || strings.HasPrefix(pattern, "."))
-	})
 }
 
 // localPath places an include on this machine. It is certain if nginx would
@@ -218,7 +198,7 @@ func (l *loader) relativePath(name string) string {
 	if l.fragment {
 		for _, up := range []string{".", "..", "../.."} {
 			path := filepath.Join(l.Dir, up, name)
-			if matches, _ := filepath.Glob(path); len(matches) > 0 {
+			if exists(path) || isGlob(name) && len(placeGlob(name, path).files()) > 0 {
 				return path
 			}
 		}

@@ -21,9 +21,10 @@ func (p *parser) skipLua(d *Directive) error {
 		case p.skipLongBracket():
 		default:
 			p.pos++
-			if c == '{' {
+			switch c {
+			case '{':
 				depth++
-			} else if c == '}' {
+			case '}':
 				if depth--; depth == 0 {
 					return nil
 				}

@@ -12,22 +12,26 @@ import (
 
 type compiler struct {
 	*Config
-	zones     map[string]*Zone
-	limits    []*Limit
-	templates map[string]*template
-	regexes   map[regexKey]*regex
-	invalid   map[*conf.Directive]bool
-	hidden    bool // directives of the http block may be missing
+	zones      map[string]*Zone
+	cacheZones map[string]*conf.Directive
+	settings   map[scopeSetting]*conf.Directive
+	limits     []*Limit
+	templates  map[string]*template
+	regexes    map[regexKey]*regex
+	invalid    map[*conf.Directive]bool
+	hidden     bool // directives of the http block may be missing
 }
 
 // Compile builds the model of a configuration.
 func Compile(source *conf.Config) *Config {
 	c := &compiler{
-		Config:    &Config{Source: source, Formats: map[string]*conf.Directive{}, variables: map[string]*variable{}},
-		zones:     map[string]*Zone{},
-		templates: map[string]*template{},
-		regexes:   map[regexKey]*regex{},
-		invalid:   map[*conf.Directive]bool{},
+		Config:     &Config{Source: source, Formats: map[string]*conf.Directive{}, variables: map[string]*variable{}},
+		zones:      map[string]*Zone{},
+		cacheZones: map[string]*conf.Directive{},
+		settings:   map[scopeSetting]*conf.Directive{},
+		templates:  map[string]*template{},
+		regexes:    map[regexKey]*regex{},
+		invalid:    map[*conf.Directive]bool{},
 	}
 	c.HTTP = &Scope{}
 	c.HTTP.Limiters = [2]Limiter{{Status: 503}, {Status: 503}}
@@ -175,13 +179,17 @@ var (
 	}
 )
 
-// otherDirective notes what logs a request, and what acts on it unseen.
+// otherDirective notes what logs a request, what acts on it unseen, and what takes a zone's name.
 func (c *compiler) otherDirective(s *Scope, d *conf.Directive, name string) {
 	switch {
 	case name == "log_format":
 		c.Formats[d.Arg(0)] = d
 	case name == "access_log":
 		s.Logs.add(s, d)
+	case strings.HasSuffix(name, "_cache_path"):
+		c.noteSharedMemory(d, "keys_zone=")
+	case name == "ssl_session_cache":
+		c.noteSharedMemory(d, "shared:")
 	case strings.HasPrefix(name, "set_by_lua"):
 		c.opaque(d, d.Arg(0), "Lua")
 	case name == "perl_set", name == "js_set", name == "js_var", name == "auth_request_set":

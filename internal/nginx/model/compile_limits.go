@@ -22,7 +22,7 @@ func (c *compiler) limiterDirective(s *Scope, d *conf.Directive, name string) bo
 		kind = Connections
 		setting, ok = strings.CutPrefix(name, "limit_conn")
 	}
-	if !ok || !slices.Contains([]string{"", "_zone", "_status", "_dry_run"}, setting) {
+	if !ok || !slices.Contains([]string{"", "_zone", "_status", "_dry_run", "_log_level"}, setting) {
 		return false
 	}
 	if s != c.HTTP && (setting == "_zone" || s != s.Server.Scope && !s.IsLocation()) {
@@ -32,15 +32,47 @@ func (c *compiler) limiterDirective(s *Scope, d *conf.Directive, name string) bo
 	case "_zone":
 		c.defineZone(d, kind)
 	case "_status":
-		c.limitStatus(s, limiter, kind, d)
+		c.limitStatus(s, limiter, d)
 	case "_dry_run":
 		if limiter.DryRun = isOn(d); !isOn(d) && !isOff(d) && !templated(d.Arg(0)) {
 			c.refuse(d, "%s takes on or off, not %q", name, d.Arg(0))
 		}
+	case "_log_level":
+		if level := strings.ToLower(d.Arg(0)); !slices.Contains([]string{"info", "notice", "warn", "error"}, level) && !templated(d.Arg(0)) {
+			c.refuse(d, "%s takes info, notice, warn or error, not %q", name, d.Arg(0))
+		}
 	default:
 		c.addLimit(s, limiter, kind, d)
 	}
-	return true
+	c.checkForm(s, d, setting != "" && setting != "_zone")
+	return setting != "_log_level"
+}
+
+// A scopeSetting is a directive that one block may hold only once.
+type scopeSetting struct {
+	scope *Scope
+	name  string
+}
+
+// checkForm refuses what nginx does before it looks at a limiter line's values.
+func (c *compiler) checkForm(s *Scope, d *conf.Directive, isSetting bool) {
+	most, count := 3, len(d.Args)
+	if isSetting {
+		most = 1
+		key := scopeSetting{s, d.Name()}
+		if previous := c.settings[key]; previous != nil && c.bothPresent(d, previous) {
+			c.refuse(d, "%s is already set in this block, at %s", d.Name(), previous.Place())
+		}
+		c.settings[key] = d
+	}
+	if d.Arg(count-1) == "sync" { // NGINX Plus
+		count--
+	}
+	if d.HasBlock {
+		c.refuse(d, `%s ends with ";" and takes no block`, d.Name())
+	} else if count > most && !templated(d.File.Text[d.Start:d.Stop]) {
+		c.refuse(d, "%s has %d arguments, and takes at most %d", d.Name(), count, most)
+	}
 }
 
 var barePlaceholder = regexp.MustCompile(`\$\{\w+\}|@\w+|%\w+%|^[A-Z][A-Z_]{3,}(?:r/[sm])?$`)
@@ -51,18 +83,15 @@ func templated(text string) bool {
 	return conf.HasPlaceholder(text) || strings.ContainsAny(text, "$@%_ABCDEFGHIJKLMNOPQRSTUVWXYZ") && barePlaceholder.MatchString(text)
 }
 
-func (c *compiler) limitStatus(s *Scope, limiter *Limiter, kind LimitKind, d *conf.Directive) {
-	status, err := strconv.Atoi(d.Arg(0))
-	switch previous := limiter.StatusFrom; {
+func (c *compiler) limitStatus(s *Scope, limiter *Limiter, d *conf.Directive) {
+	status, err := strconv.ParseUint(d.Arg(0), 10, 31)
+	switch {
 	case templated(d.Arg(0)):
 		c.hide(s, d, "the template chooses the status of a refusal")
 	case err != nil || status < 400 || status > 599 || len(d.Args) != 1:
 		c.refuse(d, "%s takes one status from 400 to 599, not %q", d.Name(), strings.Join(arguments(d, 0), " "))
 	default:
-		if previous != nil && (s.Parent == nil || previous != s.Parent.Limiters[kind].StatusFrom) && c.bothPresent(d, previous) {
-			c.refuse(d, "%s is already set in this block, at %s", d.Name(), previous.Place())
-		}
-		limiter.Status, limiter.StatusFrom = status, d
+		limiter.Status, limiter.StatusFrom = int(status), d
 	}
 }
 
@@ -108,6 +137,8 @@ func (c *compiler) defineZone(d *conf.Directive, kind LimitKind) {
 		c.refuse(d, "%s needs zone=NAME:SIZE", d.Name())
 	case len(keys) != 1:
 		c.refuse(d, "%s takes one key, and this has %d", d.Name(), len(keys))
+	case defined.Key != d.Args[0]:
+		c.refuse(d, "%s takes its key first", d.Name())
 	case kind == Requests && !hasRate:
 		c.refuse(d, "limit_req_zone needs a rate, such as rate=10r/s")
 	case !templated(defined.Size) && !templated(defined.Name) && parseSize(defined.Size) < minZoneBytes:
@@ -131,8 +162,8 @@ func parseSize(text string) int {
 	} else if number, ok := strings.CutSuffix(text, "m"); ok {
 		text, scale = number, 1<<20
 	}
-	n, _ := strconv.Atoi(text)
-	return n * scale
+	n, _ := strconv.ParseUint(text, 10, 31)
+	return int(n) * scale
 }
 
 func (c *compiler) addLimit(s *Scope, limiter *Limiter, kind LimitKind, d *conf.Directive) {
@@ -202,8 +233,24 @@ func (c *compiler) number(limit *Limit, text, what string) int {
 	return 0
 }
 
-// checkZones finds the limits whose zone is surely defined nowhere.
+// noteSharedMemory records the zone of a cache, since all zones share one set of names.
+func (c *compiler) noteSharedMemory(d *conf.Directive, prefix string) {
+	for _, arg := range d.Args {
+		if value, ok := strings.CutPrefix(arg.Text, prefix); ok {
+			name, _, _ := strings.Cut(value, ":")
+			c.cacheZones[name] = d
+		}
+	}
+}
+
+// checkZones finds the zones whose name a cache has, and the limits whose zone
+// is surely defined nowhere.
 func (c *compiler) checkZones() {
+	for _, zone := range c.Zones {
+		if other := c.cacheZones[zone.Name]; other != nil && !templated(zone.Name) && c.bothPresent(zone.At, other) {
+			c.refuse(zone.At, "the name %q also belongs to the %s at %s", zone.Name, other.Name(), other.Place())
+		}
+	}
 	mayBeElsewhere := c.IsFragment() || c.hidden || slices.ContainsFunc(c.Zones, func(z *Zone) bool { return templated(z.Name) })
 	for _, limit := range c.limits {
 		if zone := limit.Zone; zone.At == nil && !mayBeElsewhere && !templated(zone.Name) && !limit.Templated {

@@ -1,0 +1,59 @@
+package conf
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+const wildcards = "*?["
+
+func isGlob(path string) bool { return strings.ContainsAny(path, wildcards) }
+
+// A glob is an include pattern on this machine. Its folder is taken literally,
+// since a copy of a config may lie in one such as "site [1]".
+type glob struct{ folder, wild string }
+
+// placeGlob takes an include's pattern, and the path that it has been given here.
+func placeGlob(name, path string) glob {
+	fixed := name[:strings.IndexAny(name, wildcards)]
+	wild := filepath.Clean(name[strings.LastIndexByte(fixed, '/')+1:])
+	return glob{filepath.Clean(strings.TrimSuffix(filepath.Clean(path), wild)), wild}
+}
+
+func (g glob) absolute() glob {
+	if folder, err := filepath.Abs(g.folder); err == nil {
+		g.folder = folder
+	}
+	return g
+}
+
+var wildcardQuoter = strings.NewReplacer("*", "[*]", "?", "[?]", "[", "[[]")
+
+func (g glob) pattern() string { return filepath.Join(wildcardQuoter.Replace(g.folder), g.wild) }
+
+func (g glob) files() []string {
+	matches, _ := filepath.Glob(goNegation(g.pattern())) // a malformed pattern matches nothing, as in nginx
+	return keepMatches(g.pattern(), matches)
+}
+
+// goNegation respells the [!a] of glob(3).
+func goNegation(pattern string) string { return strings.ReplaceAll(pattern, "[!", "[^") }
+
+// keepMatches filters and sorts paths as glob(3) does, for which a wildcard
+// does not match a leading dot.
+func keepMatches(pattern string, paths []string) []string {
+	paths = slices.DeleteFunc(paths, func(path string) bool { return !GlobMatches(pattern, path) })
+	slices.Sort(paths)
+	return paths
+}
+
+// GlobMatches reports whether an include pattern would load the path.
+func GlobMatches(pattern, path string) bool {
+	patterns := strings.Split(filepath.ToSlash(filepath.Clean(pattern)), "/")
+	names := strings.Split(filepath.ToSlash(filepath.Clean(path)), "/")
+	return slices.EqualFunc(patterns, names, func(pattern, name string) bool {
+		matches, _ := filepath.Match(goNegation(pattern), name)
+		return matches && (!strings.HasPrefix(name, ".") || strings.HasPrefix(pattern, "."))
+	})
+}

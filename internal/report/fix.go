@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -73,6 +74,10 @@ func (p *Printer) Fix(f *Fix) {
 		p.paragraph("Note: ", text)
 		p.code("        ", c.Lines)
 	}
+	if strings.Contains(f.Diff, "map $limit_req_status") {
+		p.end()
+		p.paragraph("Note: ", "The patch needs nginx 1.17.6 or later.")
+	}
 	p.leftovers(f)
 	p.nextSteps(f)
 }
@@ -116,8 +121,11 @@ func (p *Printer) nextSteps(f *Fix) {
 	}
 	p.gap()
 	switch {
+	case !f.CanWrite && len(f.Files) == 1 && filepath.Base(f.Files[0]) == f.Files[0]:
+		p.Line("Nothing was written. To apply it, save the diff and run: patch FILE < DIFF")
 	case !f.CanWrite:
 		p.Line("Nothing was written. To apply it, save the diff and run there: patch -p1 -d " + ShellWord(f.Folder) + " < DIFF")
+		p.paragraph("", "Try it with --dry-run first: patch refuses a symlink and still changes the other files. With the main file named, fix --write changes all or none.")
 	case !f.Written:
 		p.Line("Nothing was written. To apply it, with a backup: " + f.Command + " --write")
 		p.Line("Or pipe the diff to: patch -p1 -d " + ShellWord(f.Folder))

@@ -55,7 +55,7 @@ func (p *Plan) caution(before *model.Config, sites []*site, n needs, unlogged []
 		list.add("", "An error_page for 429 changed the status, could be missing or loaded the application. nginx's own page is sent in its place, for any 429.")
 	}
 	if before.IsFragment() && p.After != before {
-		list.add("", "The http block is not in these files, so the patch is proved for them alone. If it sets error_page or add_header, or another file was fixed this way, run fix on the main file instead.")
+		list.add("", "The http block is not in these files, so the patch is proved for them alone. If it sets error_page, add_header or map_hash_bucket_size, or another file was fixed this way, run fix on the main file instead.")
 	}
 	for _, s := range unlogged {
 		list.add(s.Name, "No access_log in these files applies, so there was no format to extend. Add one, and run fix again:", "access_log /var/log/nginx/access.log;")
@@ -156,7 +156,7 @@ func (d *draft) exemptionByHand(s *site) []string {
 			for limit := range scope.Limits() {
 				heading := "# In place of " + limit.At.Place() + ":"
 				if limit.Zone == zone && !slices.Contains(inPlace, heading) {
-					inPlace = append(inPlace, heading, strings.Replace(limit.At.String(), r.Old, r.Pages, 1)+";", filesLimit(limit, r))
+					inPlace = append(inPlace, heading, pagesLimit(limit, r), filesLimit(limit, r))
 				}
 			}
 		}

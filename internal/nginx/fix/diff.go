@@ -1,8 +1,8 @@
 package fix
 
 import (
-	"cmp"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -13,17 +13,11 @@ const diffContext = 3
 
 // Diff returns the changes as a unified diff, for "patch -p1" in the folder that it also returns.
 func (p *Plan) Diff() (diff, folder string, err error) {
-	folder = p.After.Source.Dir
-	if p.OnDisk() {
-		if folder, err = filepath.Abs(folder); err == nil {
-			folder, err = filepath.EvalSymlinks(folder)
-		}
-		if err != nil {
-			return "", "", err
-		}
-	}
 	// patch does not follow symlinks, so the diff names their targets.
-	path := func(c Change) string { return cmp.Or(c.File.Real, c.File.Path) }
+	folder, path := p.After.Source.Dir, func(c Change) string { return c.File.Path }
+	if p.isLocal() {
+		folder, path = resolve(folder), func(c Change) string { return resolve(c.File.Path) }
+	}
 	for _, c := range p.Changes {
 		for !isInside(folder, path(c)) && folder != filepath.Dir(folder) {
 			folder = filepath.Dir(folder)
@@ -64,4 +58,21 @@ func (p *Plan) OnDisk() bool {
 		}
 	}
 	return len(p.Changes) > 0
+}
+
+// isLocal reports whether this machine has the changed files as they were read,
+// which is also true of a dump that was made here.
+func (p *Plan) isLocal() bool {
+	for _, c := range p.Changes {
+		if c.File.Real != "" {
+			continue
+		}
+		if info, err := os.Stat(c.File.Path); err != nil || !info.Mode().IsRegular() || info.Size() != int64(len(c.File.Text)) {
+			return false
+		}
+		if text, err := os.ReadFile(c.File.Path); err != nil || string(text) != c.File.Text {
+			return false
+		}
+	}
+	return true
 }

@@ -64,7 +64,7 @@ func (d *draft) chooseAnchor(own []*conf.Directive) {
 	}
 	for _, directive := range own {
 		isOurs := directive.Name() == "map" && slices.Contains([]string{d.variable("file"), d.variable("kind")}, directive.Arg(1))
-		if holds(directive, "map_hash_bucket_size", "map_hash_max_size") || !d.IsFragment() && (isOurs || isZone(directive)) {
+		if holds(directive, "map_hash_bucket_size", "map_hash_max_size") || !d.IsFragment() && (isOurs || isZone(directive) && !directive.Conditional) {
 			d.anchor, d.belowAnchor = directive, true
 		}
 	}
@@ -95,6 +95,15 @@ func (d *draft) defineBeside(neighbour *conf.Directive, lines ...string) {
 		d.define(lines...)
 	} else {
 		d.after(neighbour, lines...)
+	}
+}
+
+// nearTop inserts a line at the start of a block, below the lines that must stay first.
+func (d *draft) nearTop(block *conf.Directive, line string) {
+	if len(block.Block) > 0 && block.Block[0].Name() == "set" && block.Block[0].Arg(1) == d.variable("file") {
+		d.after(block.Block[0], line)
+	} else {
+		d.atTop(block, line)
 	}
 }
 

@@ -63,7 +63,11 @@ func (e *editor) remove(d *conf.Directive) {
 
 // after inserts lines below a directive.
 func (e *editor) after(d *conf.Directive, lines ...string) {
-	e.insert(d.File, d.Stop, indentOf(d), lines)
+	indent := indentOf(d)
+	if start, _ := d.File.LineBounds(d.Start); strings.HasSuffix(strings.TrimSpace(d.File.Text[start:d.Start]), "{") {
+		indent += e.unit(d.File)
+	}
+	e.insert(d.File, d.Stop, indent, lines)
 }
 
 // before inserts lines above a directive, and above the comments that lead to it.
@@ -98,11 +102,10 @@ func (e *editor) insert(f *conf.File, offset int, indent string, lines []string)
 	text := e.render(f, indent, lines)
 	_, end := f.LineBounds(offset)
 	if rest := strings.TrimSpace(f.Text[offset:max(offset, end)]); rest == "" || rest[0] == '#' {
-		offset = max(offset, end)
-	} else {
-		text += lineEnd(f) + indent
+		e.add(f, max(offset, end), max(offset, end), text)
+		return
 	}
-	e.add(f, offset, offset, text)
+	e.add(f, offset, len(f.Text)-len(strings.TrimLeft(f.Text[offset:], " \t")), text+lineEnd(f)+indent)
 }
 
 // render starts each line with a line end.

@@ -15,6 +15,8 @@ import (
 // fileMapSource is raw, so no rewrite changes it and no "/../" hides in it.
 const fileMapSource = "$request_method $request_uri"
 
+const pagesSuffix = "_pages"
+
 // The crawler files' budget is at least this, and at least twice the pages'.
 // A crawler reads the children of a sitemap index in one go.
 const (
@@ -117,10 +119,19 @@ func (d *draft) defineFiles(extra []string) {
 		return
 	}
 	for _, target := range extra {
-		if line := strings.TrimSpace(filePattern(literalPattern(target), 2)); !strings.Contains(existing.File.Text[existing.Start:existing.Stop], line) {
-			d.atTop(existing, line)
+		if !lists(existing, target) {
+			d.atTop(existing, fileEntry(target))
 		}
 	}
+}
+
+func fileEntry(target string) string {
+	return strings.TrimSpace(filePattern(literalPattern(target), 2))
+}
+
+// lists reports whether an earlier run's map, if there is one, names a target.
+func lists(fileMap *conf.Directive, target string) bool {
+	return fileMap != nil && strings.Contains(fileMap.File.Text[fileMap.Start:fileMap.Stop], fileEntry(target))
 }
 
 // newZones names a zone's two successors, and returns the lines that define
@@ -132,7 +143,7 @@ func (d *draft) newZones(zone *model.Zone, names namer) (Renamed, []string) {
 		}
 		return nil
 	}
-	r := Renamed{Old: zone.Name, Pages: zone.Name + "_pages", Files: zone.Name + "_files"}
+	r := Renamed{Old: zone.Name, Pages: zone.Name + pagesSuffix, Files: zone.Name + "_files"}
 	if pages, files := named(r.Pages), named(r.Files); pages != nil && files != nil && d.isWrapped(pages) && d.isWrapped(files) && pages.Rate == zone.Rate {
 		return r, nil
 	}
@@ -144,11 +155,15 @@ func (d *draft) newZones(zone *model.Zone, names namer) (Renamed, []string) {
 	pagesKey := names.fresh(d.variable(stem[:min(len(stem), maxStem)]+"_pages"), variableTaken)
 	filesKey := names.fresh(d.variable(stem[:min(len(stem), maxStem)]+"_files"), variableTaken)
 
+	sync := "" // without it, each node of a cluster would count on its own
+	if slices.ContainsFunc(zone.At.Args, func(w conf.Word) bool { return w.Text == "sync" }) {
+		sync = " sync"
+	}
 	declare := func(key, name, size string, rate budget.Rate) string {
 		if zone.Kind == model.Connections {
 			return fmt.Sprintf("limit_conn_zone %s %s;", key, quoteIfNeeded("zone="+name+":"+size))
 		}
-		return fmt.Sprintf("limit_req_zone %s %s rate=%v;", key, quoteIfNeeded("zone="+name+":"+size), rate)
+		return fmt.Sprintf("limit_req_zone %s %s rate=%v%s;", key, quoteIfNeeded("zone="+name+":"+size), rate, sync)
 	}
 	// Without volatile, a key that is set only after an internal redirect would stay empty.
 	oldKey, kind := zone.At.Raw(zone.Key), d.variable("kind")
@@ -185,7 +200,20 @@ func zoneWord(limit *model.Limit, r Renamed) (conf.Word, string) {
 		return limit.At.Args[0], quoteIfNeeded(r.Pages)
 	}
 	i := slices.IndexFunc(limit.At.Args, func(w conf.Word) bool { return w.Text == "zone="+r.Old })
-	return limit.At.Args[i], quoteIfNeeded("zone=" + r.Pages)
+	return limit.At.Args[max(i, 0)], quoteIfNeeded("zone=" + r.Pages)
+}
+
+func pagesLimit(limit *model.Limit, r Renamed) string {
+	word, text := zoneWord(limit, r)
+	words := []string{limit.At.Text}
+	for _, w := range limit.At.Args {
+		if w == word {
+			words = append(words, text)
+		} else {
+			words = append(words, limit.At.Raw(w))
+		}
+	}
+	return strings.Join(words, " ") + ";"
 }
 
 func (d *draft) moveLimit(limit *model.Limit, r Renamed) {

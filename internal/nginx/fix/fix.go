@@ -68,6 +68,9 @@ func Make(config *model.Config, options Options) (*Plan, error) {
 		}
 		if plan.After == before {
 			plan.Changes = changes(config.Source, plan.After.Source)
+			if err := plan.staysInItsTree(); err != nil {
+				return nil, err
+			}
 			return plan, nil
 		}
 	}
@@ -77,7 +80,8 @@ func Make(config *model.Config, options Options) (*Plan, error) {
 // extend adds one proved patch to the plan, leaving out the sites on which its proof fails.
 func (p *Plan) extend(options Options) error {
 	config := p.After
-	sites, prefix := survey(config, options.Robots), choosePrefix(config)
+	prefix := choosePrefix(config)
+	sites := survey(config, options.Robots, prefix)
 	for {
 		d := newDraft(config, prefix)
 		n := findNeeds(sites, d.isWrapped)

@@ -46,6 +46,7 @@ func (p prover) site(c *crawl.Crawler, s *site) (failure string) {
 				return "the answer for " + visit.Target + " depends on too many things that cannot be seen"
 			}
 			repeat := &crawl.Visit{Probe: visit.Probe}
+			repeat.Lookalike = repeat.Lookalike || visit.Kind == endpoint.Page && slices.Contains(p.extraFiles, visit.Target)
 			for _, before := range visit.Outcomes {
 				c.Session.Explore(before.Assumed, func(w *model.World) {
 					idle := w.Ask(p.Servers[s.index], pass.Request(visit.Probe), nil)

@@ -106,7 +106,7 @@ func (d *draft) mendStatus(r refusal, sites []*site) {
 			d.replace(limiter.StatusFrom, limiter.StatusFrom.Args[0], "429")
 		case d.IsFragment() || slices.ContainsFunc(sites, func(s *site) bool { return s.left != nil }):
 			// The http block may have the setting already, or a site that must stay as it is.
-			d.atTop(count.Scope.Server.Block, line)
+			d.nearTop(count.Scope.Server.Block, line)
 		default:
 			d.define(line)
 		}
@@ -180,33 +180,50 @@ func waitOf(scope *model.Scope) (seconds int) {
 	return seconds
 }
 
+// baseWait is the Retry-After of a server, which its slower locations override.
+func baseWait(server *model.Server) int {
+	least, most, restarts := 0, 0, false
+	for scope := range server.All() {
+		if wait := waitOf(scope); wait > 0 {
+			least, most = min(cmp.Or(least, wait), wait), max(most, wait)
+			restarts = restarts || scope.ErrorPageFor(http.StatusTooManyRequests) != nil
+		}
+	}
+	if restarts { // an error page runs the server's set again, over the location's
+		return most
+	}
+	return cmp.Or(waitOf(server.Scope), least)
+}
+
 // defineHeaders defines the values of the two headers. Retry-After is the wait
-// of the servers' own limits; a location with a slower one sets its own.
+// that most servers have; another server, and a slower location, sets its own.
 func (d *draft) defineHeaders(sites []*site) {
-	usual, least, locations := 0, 0, []*model.Scope{}
+	usual, votes := 0, map[int]int{}
+	for _, s := range sites {
+		base := baseWait(d.Servers[s.index])
+		if votes[base]++; votes[base] > votes[usual] {
+			usual = base
+		}
+	}
+	if existing := d.MapOf(d.prefix + "wait"); existing != nil && len(existing.Block) > 0 {
+		usual, _ = strconv.Atoi(existing.Block[0].Arg(0))
+	}
+	setWait := func(scope *model.Scope, seconds int) {
+		wait := d.variable("wait")
+		if !slices.ContainsFunc(scope.Block.Block, func(line *conf.Directive) bool { return line.Arg(0) == wait }) {
+			d.nearTop(scope.Block, fmt.Sprintf("set %s %d;  # Retry-After for the limit here", wait, seconds))
+		}
+	}
 	for _, s := range sites {
 		server := d.Servers[s.index]
-		usual = max(usual, waitOf(server.Scope))
+		base := baseWait(server)
+		if base != usual {
+			setWait(server.Scope, base)
+		}
 		for scope := range server.All() {
-			if wait := waitOf(scope); scope.IsLocation() && wait > 0 {
-				locations, least = append(locations, scope), min(cmp.Or(least, wait), wait)
+			if scope.IsLocation() && waitOf(scope) > base {
+				setWait(scope, waitOf(scope))
 			}
-		}
-	}
-	usual = cmp.Or(usual, least)
-	if existing := d.MapOf(d.prefix + "wait"); existing != nil && len(existing.Block) > 0 {
-		entry := existing.Block[0]
-		if was, _ := strconv.Atoi(entry.Arg(0)); was < usual && len(entry.Args) > 0 {
-			d.replace(entry, entry.Args[0], strconv.Itoa(usual))
-		} else {
-			usual = was
-		}
-	}
-	wait := d.variable("wait")
-	for _, location := range locations {
-		isSet := slices.ContainsFunc(location.Block.Block, func(line *conf.Directive) bool { return line.Arg(0) == wait })
-		if waitOf(location) > usual && !isSet {
-			d.atTop(location.Block, fmt.Sprintf("set %s %d;  # Retry-After for this slower limit", wait, waitOf(location)))
 		}
 	}
 	if !d.defines("refused") {

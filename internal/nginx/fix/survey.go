@@ -28,14 +28,18 @@ type site struct {
 	left       *Leftover // why the fix keeps away from it
 }
 
-func survey(config *model.Config, robots *crawl.RobotsFile) []*site {
+func survey(config *model.Config, robots *crawl.RobotsFile, prefix string) []*site {
+	fileMap := config.MapOf(prefix + "file")
 	found := crawl.Sites(config)
 	sites := make([]*site, len(found))
 	crawl.Each(config, crawl.Options{Robots: robots, MoreTargets: lookalikes}, len(found), func(c *crawl.Crawler, i int) {
 		s := &site{Site: found[i], index: i, passes: c.Crawl(found[i])}
 		s.tellsClientsApart = c.Session.Consulted&model.FromClient != 0
 		for visit := range s.visits {
-			if visit.Kind != endpoint.Page && endpoint.Classify(visit.Target) == endpoint.Page && !slices.Contains(s.extraFiles, visit.Target) {
+			// The servers share one map, so a sitemap that another one declared is no page here.
+			isListed := visit.Kind == endpoint.Page && lists(fileMap, visit.Target)
+			visit.Lookalike = visit.Lookalike || isListed
+			if (isListed || visit.Kind != endpoint.Page) && endpoint.Classify(visit.Target) == endpoint.Page && !slices.Contains(s.extraFiles, visit.Target) {
 				s.extraFiles = append(s.extraFiles, visit.Target)
 			}
 		}
@@ -147,6 +151,13 @@ func findNeeds(sites []*site, wrapped func(*model.Zone) bool) (n needs) {
 			}
 			continue
 		}
+		if limit := besideSuccessor(s.Server, zones, wrapped); limit != nil {
+			s.left = &Leftover{
+				Site: s.Name, At: limit.At, Reason: "this block uses both " + limit.Zone.Name + " and the zone that replaced it",
+				Advice: "Carry this line's numbers over to the line for " + limit.Zone.Name + pagesSuffix + `, delete this one, and run "crawlbrake fix" again.`,
+			}
+			continue
+		}
 		n.sites = append(n.sites, s)
 		for _, zone := range zones {
 			if !chosen[zone] && !wrapped(zone) {
@@ -155,6 +166,21 @@ func findNeeds(sites []*site, wrapped func(*model.Zone) bool) (n needs) {
 		}
 	}
 	return n
+}
+
+// besideSuccessor returns a limit that was put back after an earlier fix, as a
+// hosting panel does. nginx allows a zone once in a block, so it cannot be moved.
+func besideSuccessor(server *model.Server, zones []*model.Zone, wrapped func(*model.Zone) bool) *model.Limit {
+	for scope := range server.All() {
+		for old := range scope.Limits() {
+			for other := range scope.Limits() {
+				if other.Zone.Name == old.Zone.Name+pagesSuffix && wrapped(other.Zone) && slices.Contains(zones, old.Zone) {
+					return old
+				}
+			}
+		}
+	}
+	return nil
 }
 
 func (s *site) zonesAtFault(traffic crawl.Traffic, wrapped func(*model.Zone) bool) []*model.Zone {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/crawlbrake/crawlbrake/internal/nginx/conf"
@@ -58,6 +59,41 @@ func (p *Plan) Write(parent string) ([]Backup, error) {
 	return backups, nil
 }
 
+// staysInItsTree refuses to patch a copied tree whose absolute symlinks still lead
+// to the original. That would get half of the patch, and fail its next reload.
+func (p *Plan) staysInItsTree() error {
+	source := p.After.Source
+	tree := resolve(source.Dir)
+	for _, c := range p.Changes {
+		target := c.File.Real
+		if target == "" || isInside(tree, target) {
+			continue
+		}
+		for original := filepath.Dir(target); original != filepath.Dir(original); original = filepath.Dir(original) {
+			twin := filepath.Join(tree, strings.TrimPrefix(target, original))
+			main := filepath.Join(original, filepath.Base(source.Roots[0].Path))
+			if exists(twin) && resolve(twin) != target && exists(main) && resolve(main) != source.Roots[0].Real {
+				return fmt.Errorf("no fix is offered, because %s leads to %s, which belongs to %s; point it at %s, or run fix on the original", c.File.Path, target, main, twin)
+			}
+		}
+	}
+	return nil
+}
+
+// resolve makes a path absolute, and follows the symlinks in the part of it that exists.
+func resolve(path string) string {
+	if abs, err := filepath.Abs(path); err == nil {
+		path = abs
+	}
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	if path == filepath.Dir(path) {
+		return path
+	}
+	return filepath.Join(resolve(filepath.Dir(path)), filepath.Base(path))
+}
+
 func openUnchanged(file *conf.File) (*os.File, error) {
 	f, err := os.OpenFile(file.Real, os.O_RDWR, 0)
 	if err != nil {
@@ -85,18 +121,13 @@ func (p *Plan) backUp(parent string) (backups []Backup, err error) {
 	if parent == "" {
 		parent = filepath.Join(p.After.Source.Dir, backupFolder)
 	}
-	if parent, err = filepath.Abs(parent); err != nil {
-		return nil, err
-	}
+	parent = resolve(parent)
 	// The folder of one run is made last, once no include is known to reach it.
 	stamp := time.Now().Format("2006-01-02T150405-")
 	name := func(i int) string { return fmt.Sprintf("%d-%s.orig", i+1, filepath.Base(p.Changes[i].File.Real)) }
 	for i := range p.Changes {
 		for path := filepath.Join(parent, stamp+"0", name(i)); !exists(path); path = filepath.Dir(path) {
-			if j := slices.IndexFunc(p.After.Source.Globs, func(glob string) bool {
-				glob, err := filepath.Abs(glob)
-				return err == nil && conf.GlobMatches(glob, path)
-			}); j >= 0 {
+			if j := slices.IndexFunc(p.After.Source.Globs, func(glob string) bool { return conf.GlobMatches(resolve(glob), path) }); j >= 0 {
 				return nil, fmt.Errorf("the include of %s would load %s", p.After.Source.Globs[j], path)
 			}
 		}

@@ -50,7 +50,7 @@ func Run(config *model.Config, options Options) *Result {
 		sites = crawl.SitesFor(config, options.Host)
 	}
 	c := &checker{config: config, options: options, proxyHints: findProxyHints(config)}
-	c.severalSites = slices.ContainsFunc(sites, func(s *crawl.Site) bool { return s.Name != sites[0].Name })
+	c.severalSites = options.Host == "" && slices.ContainsFunc(sites, func(s *crawl.Site) bool { return s.Name != sites[0].Name })
 	reports := c.judgeAll(sites)
 
 	all := newCollector(config)

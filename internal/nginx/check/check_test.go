@@ -230,3 +230,12 @@ func TestRobotsRedirectIsFollowed(t *testing.T) {
 		t.Errorf("got %v", f.Paths)
 	}
 }
+
+func TestHostFollowsRobotsToAnotherSiteOfTheConfig(t *testing.T) {
+	for target, want := range map[string]int{"www.example.com": 1, "elsewhere.example": 0} {
+		config := whole(zone + server("www.example.com", limit) + server("example.com", "return 301 http://"+target+"$request_uri;"))
+		if result := runWith(t, config, nil, check.Options{Host: "example.com"}); len(findingsOf(result, rules.RobotsLimited)) != want {
+			t.Errorf("with a redirect to %s:%s", target, summary(result))
+		}
+	}
+}

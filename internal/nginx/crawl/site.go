@@ -4,9 +4,12 @@ package crawl
 
 import (
 	"net/netip"
+	"net/url"
 	"slices"
 	"strings"
 
+	"github.com/crawlbrake/crawlbrake/internal/crawler"
+	"github.com/crawlbrake/crawlbrake/internal/endpoint"
 	"github.com/crawlbrake/crawlbrake/internal/nginx/conf"
 	"github.com/crawlbrake/crawlbrake/internal/nginx/model"
 )
@@ -68,8 +71,28 @@ func Sites(config *model.Config) []*Site {
 	return sites
 }
 
-// SitesFor returns the sites that answer for one host.
+// SitesFor returns the sites that answer for one host, and those of the
+// config to which its robots.txt redirects.
 func SitesFor(config *model.Config, host string) (sites []*Site) {
+	hosts, world := []string{strings.ToLower(host)}, config.NewSession().Assuming(nil)
+	sites = sitesOn(config, host)
+	for i := 0; i < len(sites) && len(hosts) <= maxRedirects; i++ {
+		for _, listen := range sites[i].Listens {
+			request := baseRequest(sites[i].Name, listen, crawler.SearchEngines()[0], nil)
+			request.Target = endpoint.RobotsPath
+			target, err := url.Parse(strings.ToLower(world.Ask(sites[i].Server, &request, nil).Header("Location")))
+			if err != nil || target.Host == "" || slices.Contains(hosts, target.Hostname()) {
+				continue
+			}
+			if next := target.Hostname(); slices.ContainsFunc(config.Routes(next), func(r model.Route) bool { return r.Named }) {
+				hosts, sites = append(hosts, next), append(sites, sitesOn(config, next)...)
+			}
+		}
+	}
+	return sites
+}
+
+func sitesOn(config *model.Config, host string) (sites []*Site) {
 	listens := map[*model.Server][]model.Listen{}
 	var servers []*model.Server
 	for _, route := range config.Routes(host) {

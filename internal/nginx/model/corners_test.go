@@ -19,6 +19,7 @@ func TestModelAgreesWithNginxInCorners(t *testing.T) {
 
 		cached = `server { expires 1h; location / { return 200; }
 			location /cleared { more_clear_headers Cache-Control; return 200; }
+			location /twice { more_clear_headers Cache-Control; more_clear_headers Cache-Control; return 200; }
 			location /set { more_set_headers "Cache-Control: public"; return 200; }
 			location /both { more_set_headers "Cache-Control: public"; more_clear_headers Cache-Control; return 200;
 				location /both/added { add_header Cache-Control private; return 200; }
@@ -50,6 +51,7 @@ func TestModelAgreesWithNginxInCorners(t *testing.T) {
 		{"a named error page keeps POST", methods, request{Method: "POST", Target: "/named"}, 403, "X-Marker", "POST"},
 
 		{"clearing an absent Cache-Control leaves expires", cached, request{Target: "/cleared"}, 200, "Cache-Control", "max-age=3600"},
+		{"clearing it twice suppresses expires", cached, request{Target: "/twice"}, 200, "Cache-Control", ""},
 		{"expires replaces a set Cache-Control", cached, request{Target: "/set"}, 200, "Cache-Control", "max-age=3600"},
 		{"setting and clearing suppresses expires", cached, request{Target: "/both"}, 200, "Cache-Control", ""},
 		{"add_header comes after clearing", cached, request{Target: "/both/added"}, 200, "Cache-Control", "private"},

@@ -87,12 +87,13 @@ func (r *run) addHeaders() {
 	status := r.answer.Status
 	isSuccess := status == 200 || status == 201 || status == 204 || status == 206 || status == 304 || isRedirect(status)
 	// expires reuses the first Cache-Control, even one that headers-more has switched off.
-	cacheControlOff := false
+	// Clearing an absent one makes an empty one, which a second clearing switches off.
+	hasCacheControl, cacheControlOff := r.answer.Header("Cache-Control") != "", false
 	for _, rule := range r.scope.SetHeaders {
 		if r.selects(rule) {
 			v := r.eval(rule.value, rule.At)
 			if strings.EqualFold(rule.Name, "Cache-Control") {
-				cacheControlOff = v.text == "" && (cacheControlOff || r.answer.Header(rule.Name) != "")
+				hasCacheControl, cacheControlOff = true, hasCacheControl && v.text == ""
 			}
 			r.dropHeader(rule.Name)
 			r.addHeader(rule, rule.Name, v)

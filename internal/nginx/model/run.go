@@ -31,6 +31,7 @@ type run struct {
 	firstURI   string
 	bound      []binding
 	reads      int
+	reading    []*variable // the maps whose lookup is under way
 	address    netip.Addr
 	forwarded  bool // real_ip has changed the address
 }

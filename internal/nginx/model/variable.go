@@ -225,14 +225,16 @@ func (r *run) read(v *variable, at *conf.Directive) value {
 			return b.value
 		}
 	}
-	if r.reads++; r.reads > maxReads {
+	if r.reads++; r.reads > maxReads || slices.Contains(r.reading, v) {
 		return value{doubt: &Problem{at, "$" + v.written + " depends on itself, or on too many others"}}
 	}
 	var result value
 	keep := true
 	switch {
 	case v.mapped != nil:
+		r.reading = append(r.reading, v)
 		result, keep = r.lookUp(v), !v.mapped.volatile
+		r.reading = r.reading[:len(r.reading)-1]
 	case v.geo != nil:
 		result, keep = r.locate(v), !v.geo.volatile
 	case v.builtin != nil:

@@ -33,3 +33,13 @@ func TestARegexThatTimesOutIsUnknownAndTriedBothWays(t *testing.T) {
 		})
 	}
 }
+
+func TestAMapThatReadsItselfIsFollowedOnce(t *testing.T) {
+	config := nginxtest.Compile(t, withZones(t, `map $host $place { default "${PLACE}"; } server { add_header X-Marker $place; return 204; }`))
+	route, session := config.Routes("example.com")[0], config.NewSession()
+	session.Tracing = true
+	answer := session.Assuming(nil).Ask(route.Server, &model.Request{Method: "GET", Host: "example.com", Target: "/", Listen: route.Listen}, nil)
+	if answer.Headers[0].Doubt == nil || len(answer.Steps) > 10 {
+		t.Errorf("got %+v after %d steps, want a doubt after a few", answer.Headers, len(answer.Steps))
+	}
+}

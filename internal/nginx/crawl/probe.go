@@ -31,7 +31,7 @@ func (p Probe) IsPage() bool { return p.Kind == endpoint.Page && !p.Lookalike }
 // IsGeneral reports whether the probe stands for the site as a whole.
 func (p Probe) IsGeneral() bool { return p.Target == "/" || p.Target == SomePage }
 
-var crawlerFileWords = regexp.MustCompile(`(?i)robots|sitemap|llms|\b(?:feeds?|rss2?|atom)\b`)
+var crawlerFileWords = regexp.MustCompile(`(?i)robots|sitemap|llms|\b(?:feeds?|rss2?|atom)\b|\.xml\b`)
 
 // NamesCrawlerFile reports whether text mentions robots.txt, a sitemap or a feed.
 func NamesCrawlerFile(text string) bool { return crawlerFileWords.MatchString(text) }

@@ -1,13 +1,17 @@
 package fix_test
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/crawlbrake/crawlbrake/internal/crawler"
+	"github.com/crawlbrake/crawlbrake/internal/nginx/check"
 	"github.com/crawlbrake/crawlbrake/internal/nginx/fix"
 	"github.com/crawlbrake/crawlbrake/internal/nginx/nginxtest"
+	"github.com/crawlbrake/crawlbrake/internal/rules"
 )
 
 const (
@@ -186,5 +190,29 @@ func TestOneSitesSitemapDoesNotHoldUpAnother(t *testing.T) {
 	_, text, p := fixed(t, zone+server("example.com", limit)+server("second.test", limit), fix.Options{})
 	if len(p.Left) > 0 || strings.Count(text, "set $cb_kind $cb_file;") != 2 {
 		t.Errorf("left: %v, in:\n%s", p.Left, text)
+	}
+}
+
+func TestASiteCanBeSwitchedOffAfterTheFix(t *testing.T) {
+	dir, _ := fixCopy(t, nginxtest.Write(t, map[string]string{
+		"nginx.conf":   config(zone + limit + "include sites/*.conf;\n"),
+		"sites/a.conf": "map $uri $a_cache { default max-age=60; }\n" + server("a.test", "add_header Cache-Control $a_cache always;\n"+backend),
+		"sites/b.conf": server("example.com", backend),
+	}), fix.Options{})
+	contains(t, read(t, filepath.Join(dir, "sites/a.conf")), "add_header Cache-Control $cb_kept always;")
+	if err := os.Remove(filepath.Join(dir, "sites/a.conf")); err != nil {
+		t.Fatal(err)
+	}
+	if got := nginxtest.Stage(t, dir).Start().Get(request("/")).Status; got != 200 {
+		t.Errorf("the other site gives %d", got)
+	}
+}
+
+func TestOneSitesSitemapIsNoPageOfAnother(t *testing.T) {
+	_, _, p := fixed(t, zone+server("example.com", limit)+server("b.test", limit), fix.Options{})
+	for _, f := range check.Run(p.After, check.Options{Crawlers: crawler.SearchEngines()}).Findings {
+		if f.Rule == rules.CrawlerFileLimited {
+			t.Errorf("after the fix: %s", f.Message)
+		}
 	}
 }

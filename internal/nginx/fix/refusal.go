@@ -156,7 +156,7 @@ func (d *draft) mendHeaders(wrong []refusal) {
 		for _, rule := range slices.Concat(scope.Headers.Items, scope.SetHeaders) {
 			if key := (conf.Word{Text: rule.At.Place(), Start: rule.Word.Start}); rule.Always && isGoverned(rule.Name) && rule.Value != "" && !d.isOurs(rule) && !neutralised[key] {
 				neutralised[key] = true
-				d.neutralise(rule, names)
+				d.neutralise(rule, scope, names)
 			}
 		}
 		d.addHeaders(scope.Headers)
@@ -270,7 +270,7 @@ func (d *draft) addHeaders(list model.List[*model.HeaderRule]) {
 }
 
 // neutralise keeps a header's value on every response but a refusal.
-func (d *draft) neutralise(rule *model.HeaderRule, names namer) {
+func (d *draft) neutralise(rule *model.HeaderRule, scope *model.Scope, names namer) {
 	kept := names.fresh(d.variable("kept"), func(name string) bool { return d.MapOf(name[1:]) != nil })
 	value, onRefusal, word := rule.At.Raw(rule.Word), `""`, kept
 	if rule.At.Name() == "more_set_headers" {
@@ -280,7 +280,18 @@ func (d *draft) neutralise(rule *model.HeaderRule, names namer) {
 		}
 	}
 	d.replace(rule.At, rule.Word, word)
-	d.define(
+	lines := []string{
 		fmt.Sprintf("# An existing %s, kept off refusals.", http.CanonicalHeaderKey(rule.Name)),
-		fmt.Sprintf("map %s %s { default %s; 1 %s; }", d.variable("refused"), kept, value, onRefusal))
+		fmt.Sprintf("map %s %s { default %s; 1 %s; }", d.variable("refused"), kept, value, onRefusal),
+	}
+	for scope.Parent != nil && scope.Parent != d.HTTP {
+		scope = scope.Parent
+	}
+	// The value may read a variable of the site's own file, so the map must go when that file does.
+	if server := scope.Block; scope != d.HTTP && server != nil && d.anchor != nil && strings.Contains(value, "$") &&
+		server.File == rule.At.File && server.File != d.anchor.File {
+		d.defineBeside(server, lines...)
+	} else {
+		d.define(lines...)
+	}
 }

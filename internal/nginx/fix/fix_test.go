@@ -216,3 +216,22 @@ func TestOneSitesSitemapIsNoPageOfAnother(t *testing.T) {
 		}
 	}
 }
+
+func TestZonesThatOnlySomeRequestsMeetAreMended(t *testing.T) {
+	for key, r := range map[string]nginxtest.Request{
+		"$cookie_session": {Headers: [][2]string{{"Cookie", "session=1"}}},
+		"$http_x_token":   {Headers: [][2]string{{"X-Token", "1"}}},
+		"$unless_get":     {Method: "HEAD"},
+	} {
+		dir, _, _ := fixed(t, "map $request_method $unless_get { GET ''; default $binary_remote_addr; }\n"+
+			strings.Replace(zone, "$binary_remote_addr", key, 1)+server("example.com", limit), fix.Options{})
+		nginx := nginxtest.Stage(t, dir).Start()
+		r.Host, r.Target = "example.com", "/"
+		nginx.Saturate(r)
+		page := nginx.Get(r).Status
+		r.Target = "/robots.txt"
+		if robots := nginx.Get(r).Status; page != 429 || robots != 200 {
+			t.Errorf("key %s: a page gets %d, and robots.txt %d", key, page, robots)
+		}
+	}
+}

@@ -1,8 +1,10 @@
 package fix
 
 import (
+	"net/http"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/crawlbrake/crawlbrake/internal/endpoint"
 	"github.com/crawlbrake/crawlbrake/internal/nginx/conf"
@@ -25,6 +27,8 @@ type site struct {
 	tellsClientsApart bool
 	// extraFiles are the crawler files that have none of the usual names.
 	extraFiles []string
+	// countsHead holds the zones that count a HEAD request for a crawler file, and skip its GET.
+	countsHead []*model.Zone
 	left       *Leftover // why the fix keeps away from it
 }
 
@@ -43,12 +47,32 @@ func survey(config *model.Config, robots *crawl.RobotsFile, prefix string) []*si
 				s.extraFiles = append(s.extraFiles, visit.Target)
 			}
 		}
+		s.askWithHead(c)
 		if problem := obstacle(config, s.Server); problem != nil && s.isLimited() {
 			s.left = &Leftover{Site: s.Name, At: problem.At, Reason: problem.Reason}
 		}
 		sites[i] = s
 	})
 	return sites
+}
+
+func (s *site) askWithHead(c *crawl.Crawler) {
+	for _, pass := range s.passes {
+		for visit, o := range pass.Outcomes {
+			if visit.Kind == endpoint.Page || o.Idle.AskedPassword || len(o.Idle.Skipped) == 0 {
+				continue
+			}
+			request := pass.Request(visit.Probe)
+			request.Method = http.MethodHead
+			c.Session.Explore(o.Assumed, func(w *model.World) {
+				for _, count := range w.Ask(s.Server, request, nil).Counts {
+					if slices.Contains(o.Idle.Skipped, count.Limit) {
+						s.countsHead = append(s.countsHead, count.Limit.Zone)
+					}
+				}
+			})
+		}
+	}
 }
 
 func (s *site) visits(yield func(*crawl.Visit) bool) {
@@ -208,11 +232,19 @@ func (s *site) zonesAtFault(traffic crawl.Traffic, wrapped func(*model.Zone) boo
 	}
 	// A zone that counted nobody here is for some other client, whose robots.txt counts too.
 	for _, zone := range met {
-		if s.tellsClientsApart && !slices.Contains(counting, zone) && picksClients(zone) {
+		isForOthers := (s.tellsClientsApart || readsHeader(zone)) && !slices.Contains(counting, zone) && picksClients(zone)
+		if isForOthers || slices.Contains(s.countsHead, zone) {
 			add(&atFault, zone)
 		}
 	}
 	return atFault
+}
+
+// readsHeader reports whether a key can be empty only because the requests that were tried lack a header.
+func readsHeader(zone *model.Zone) bool {
+	return slices.ContainsFunc(zone.KeyInputs(), func(in model.KeyInput) bool {
+		return strings.HasPrefix(in.Name, "cookie_") || strings.HasPrefix(in.Name, "http_")
+	})
 }
 
 // picksClients reports whether a key depends on who asks, and on nothing that

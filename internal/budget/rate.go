@@ -1,5 +1,5 @@
-// Package budget holds the arithmetic of a rate and a burst. It gives the
-// results that nginx's limit_req gives, rounding included, and does no I/O.
+// Package budget holds the arithmetic of a rate and a burst, and a table of
+// debts. It gives the results that nginx's limit_req gives, rounding included.
 package budget
 
 import (
@@ -81,4 +81,13 @@ func (b Bucket) Take(rate Rate, burst int, now time.Duration) (next Bucket, ok b
 // requests of a burst pass at once.
 func (b Bucket) Delay(rate Rate, free int) time.Duration {
 	return time.Duration(max(0, b.excess-int64(free)*unit)*1000/int64(rate)) * time.Millisecond
+}
+
+// wait returns how long from now a bucket has no room for a request.
+func (b Bucket) wait(rate Rate, burst int, now time.Duration) time.Duration {
+	over := b.excess + unit - int64(burst)*unit
+	if !b.seen || over <= 0 {
+		return 0
+	}
+	return max(0, b.last+time.Duration(ceilDiv(over*1000, int64(rate)))*time.Millisecond-now)
 }

@@ -1,5 +1,5 @@
 // Package endpoint says what a request asks for: robots.txt, another file that
-// only machines read, or a page.
+// only machines read, an asset, or a page.
 package endpoint
 
 import (
@@ -13,6 +13,7 @@ type Kind int
 // The kinds, from the least to the most costly to refuse.
 const (
 	Page Kind = iota
+	Asset
 	CrawlerFile
 	Robots
 )
@@ -55,3 +56,5 @@ var privateWords = regexp.MustCompile(`(?i)(?:^|[^a-z])(?:` +
 
 // IsPrivate reports whether a path looks like a login, admin or API path.
 func IsPrivate(path string) bool { return privateWords.MatchString(path) }
+
+func (k Kind) String() string { return [...]string{"page", "asset", "file", "robots"}[k] }

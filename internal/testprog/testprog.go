@@ -1,10 +1,11 @@
-// Package testprog finds the real programs that tests run.
+// Package testprog finds the real programs that tests run, and waits for them.
 package testprog
 
 import (
 	"os"
 	"os/exec"
 	"testing"
+	"time"
 )
 
 // Find returns the path of a program, or ends the test as Missing does.
@@ -27,4 +28,14 @@ func Missing(tb testing.TB, what string) {
 		tb.Fatalf("%s is not installed, and CI=true allows no skip", what)
 	}
 	tb.Skipf("%s is not installed", what)
+}
+
+// Await polls until something has happened. Its time limit only keeps a broken test from hanging.
+func Await(tb testing.TB, what string, done func() bool) {
+	tb.Helper()
+	for deadline := time.Now().Add(30 * time.Second); !done(); time.Sleep(2 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			tb.Fatalf("waited in vain for %s", what)
+		}
+	}
 }

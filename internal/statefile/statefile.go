@@ -1,0 +1,69 @@
+// Package statefile keeps JSON values in files that survive a crash, and that
+// say which format they are in.
+package statefile
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+)
+
+type envelope struct {
+	Version int             `json:"version"`
+	Sum     string          `json:"sha256"` // of Data, since damage can leave valid JSON
+	Data    json.RawMessage `json:"data"`
+}
+
+func sum(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
+
+// Save replaces a file in one step, and makes its folder if need be.
+func Save[T any](path string, version int, value T) error {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	draft, err := os.CreateTemp(filepath.Dir(path), ".draft-*")
+	if err != nil {
+		return err
+	}
+	err = errors.Join(json.NewEncoder(draft).Encode(envelope{version, sum(data), data}), draft.Chmod(0o644), draft.Sync(), draft.Close())
+	if err == nil {
+		err = os.Rename(draft.Name(), path)
+	}
+	if err != nil {
+		_ = os.Remove(draft.Name()) // the first error says what is wrong
+	}
+	return err
+}
+
+// Load reads a file. One that is damaged or of another version is set aside
+// under a new name, which the error gives.
+func Load[T any](path string, version int) (value T, err error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return value, err
+	}
+	var e envelope
+	switch err = json.Unmarshal(text, &e); {
+	case err != nil:
+	case e.Version != version:
+		err = fmt.Errorf("its format is version %d, not %d", e.Version, version)
+	case e.Sum != sum(e.Data):
+		err = errors.New("its checksum is wrong")
+	default:
+		if err = json.Unmarshal(e.Data, &value); err == nil {
+			return value, nil
+		}
+	}
+	aside := path + ".damaged"
+	if failure := os.Rename(path, aside); failure != nil {
+		return value, fmt.Errorf("%s is damaged (%w), and cannot be set aside: %w", path, err, failure)
+	}
+	return value, fmt.Errorf("set a damaged state file aside as %s: %w", aside, err)
+}

@@ -4,7 +4,6 @@ package cli_test
 
 import (
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -63,12 +62,7 @@ func median(values []float64) float64 { return slices.Sorted(slices.Values(value
 
 // BenchmarkCheck runs the built program and "nginx -t" in turn, and reports medians.
 func BenchmarkCheck(b *testing.B) {
-	nginx, program := testprog.Find(b, "nginx"), filepath.Join(b.TempDir(), "crawlbrake")
-	build := exec.Command("go", "build", "-o", program, "../../cmd/crawlbrake")
-	build.Stderr = os.Stderr
-	if err := build.Run(); err != nil {
-		b.Fatal(err)
-	}
+	nginx, program := testprog.Find(b, "nginx"), testprog.Build(b)
 	small, large := manyServers(b, 1000), manyServers(b, 10_000)
 	var peer, thousand, tenThousand cost
 	for b.Loop() {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/crawlbrake/crawlbrake/internal/crawler"
 	"github.com/crawlbrake/crawlbrake/internal/report"
 )
 
@@ -30,6 +31,7 @@ type app struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
 	out, messages  *report.Printer
+	network        crawler.Network
 	exit           int
 }
 
@@ -46,12 +48,17 @@ func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 			"Exit codes: 0 no error found, 1 errors found, 2 bad usage or unreadable input, 3 could not tell.",
 		Version: version(), SilenceErrors: true, SilenceUsage: true,
 	}
-	// No command uses the network. Scripts may still pass the flag that forbids it.
-	root.PersistentFlags().Bool("offline", false, "never use the network (check, trace, fix and explain never do)")
+	root.PersistentFlags().BoolVar(&a.network.Offline, "offline", false, "download no range list and ask DNS about no crawler; also CRAWLBRAKE_OFFLINE=1")
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see \"%s --help\"", err, cmd.CommandPath())
 	})
-	root.AddCommand(a.checkCommand(), a.traceCommand(), a.fixCommand(), a.explainCommand())
+	root.AddCommand(
+		a.checkCommand(),
+		a.traceCommand(),
+		a.fixCommand(),
+		a.crawlersCommand(),
+		a.explainCommand(),
+	)
 	root.SetArgs(append([]string{}, args...))
 	root.SetIn(stdin)
 	root.SetOut(stdout)

@@ -1,0 +1,130 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/spf13/cobra"
+
+	"github.com/crawlbrake/crawlbrake/internal/clientaddr"
+	"github.com/crawlbrake/crawlbrake/internal/crawler"
+	"github.com/crawlbrake/crawlbrake/internal/report"
+)
+
+func (a *app) crawlersCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "crawlers", Short: "List the known crawlers, with the age of each range list", Args: cobra.NoArgs}
+	a.addNetwork(cmd)
+	a.addStateDir(cmd)
+	format := addFormat(cmd)
+	cmd.AddCommand(a.verifyCommand(), a.updateCommand())
+	cmd.RunE = func(*cobra.Command, []string) error {
+		verifier, err := a.verifier()
+		if err != nil {
+			return err
+		}
+		var rows []report.CrawlerRow
+		for _, c := range crawler.All() {
+			row := report.CrawlerRow{Name: c.Name, Operator: c.Operator, Purpose: c.Purpose, ReverseDNS: c.Proof.Names}
+			if c.Proof.List != nil {
+				row.List = new(verifier.Ranges.State(c.Proof.List))
+			}
+			rows = append(rows, row)
+		}
+		if format.value == "json" {
+			return report.JSON(a.stdout, struct {
+				Crawlers []report.CrawlerRow `json:"crawlers"`
+			}{rows})
+		}
+		a.out.Crawlers(rows)
+		return nil
+	}
+	return cmd
+}
+
+func (a *app) verifyCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "verify ADDRESS",
+		Short:   "Say which crawler an address belongs to, with the evidence",
+		Long:    "Say which crawler an address belongs to, with the evidence.\n\nExit codes: 0 verified, 1 fake, 3 unconfirmed.",
+		Example: "  crawlbrake crawlers verify 66.249.66.1\n  crawlbrake crawlers verify 220.181.108.75 --as baiduspider",
+		Args:    cobra.ExactArgs(1),
+	}
+	format := addFormat(cmd)
+	as := cmd.Flags().String("as", "", "judge the claim of this crawler `NAME` or user agent alone")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		address, ok := clientaddr.Parse(args[0])
+		if !ok {
+			return fmt.Errorf("%q is not an IP address", args[0])
+		}
+		verifier, err := a.verifier()
+		if err != nil {
+			return err
+		}
+		var suspects []*crawler.Crawler
+		switch named, claimed := crawler.Find(*as), crawler.Claimed(*as); {
+		case *as == "":
+			suspects = verifier.Suspects(cmd.Context(), address)
+		case named != nil:
+			suspects = append(suspects, named)
+		case claimed != nil:
+			suspects = append(suspects, claimed)
+		default:
+			return fmt.Errorf(`--as: %q names no known crawler; "crawlbrake crawlers" lists them`, *as)
+		}
+		best, headline := crawler.Fake, "is fake as each crawler below"
+		var verdicts []report.CrawlerVerdict
+		for _, c := range suspects {
+			v := report.CrawlerVerdict{Name: c.Name, Verdict: verifier.Examine(cmd.Context(), c, address)}
+			if verdicts = append(verdicts, v); v.Identity == crawler.Verified && best != crawler.Verified {
+				best, headline = v.Identity, "is verified as "+c.Name
+			} else if v.Identity == crawler.Unconfirmed && best == crawler.Fake {
+				best, headline = v.Identity, "is unconfirmed"
+			}
+		}
+		a.exit = map[crawler.Identity]int{crawler.Fake: exitFindings, crawler.Unconfirmed: exitUnknown}[best]
+		if format.value == "json" {
+			return report.JSON(a.stdout, struct {
+				Address  string                  `json:"address"`
+				Identity crawler.Identity        `json:"identity"`
+				Crawlers []report.CrawlerVerdict `json:"crawlers"`
+			}{address.String(), best, verdicts})
+		}
+		a.out.Verdicts(address.String()+" "+headline+".", verdicts)
+		return nil
+	}
+	return cmd
+}
+
+func (a *app) updateCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "update", Short: "Fetch the published range lists", Args: cobra.NoArgs,
+		Long: "Fetch the published range lists. A list that cannot be fetched keeps its copy, and the exit code is then 3.",
+	}
+	format := addFormat(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if a.network.IsOffline() {
+			return errors.New("--offline or CRAWLBRAKE_OFFLINE forbids downloads")
+		}
+		verifier, err := a.verifier()
+		if err != nil {
+			return err
+		}
+		rows := []report.UpdateRow{}
+		for _, u := range verifier.Ranges.Update(cmd.Context(), http.DefaultClient, 0) {
+			row := report.UpdateRow{State: verifier.Ranges.State(u.Source)}
+			if u.Err != nil {
+				row.Error, a.exit = u.Err.Error(), exitUnknown
+			}
+			rows = append(rows, row)
+		}
+		if format.value == "json" {
+			return report.JSON(a.stdout, struct {
+				Lists []report.UpdateRow `json:"lists"`
+			}{rows})
+		}
+		a.out.Updates(rows)
+		return nil
+	}
+	return cmd
+}

@@ -22,7 +22,7 @@ func All() []*Rule {
 		RobotsLimited, RobotsBlocked, CrawlerFileLimited, CrawlThrottled, CrawlerBlocked,
 		RefusalStatus, Refusal5xx, RetryAfterMissing, RetryAfterOnSuccess, RetryAfterInvalid,
 		RefusalCacheable, RefusalHitsBackend, Queueing, SharedClientKey, KeySpoofable, KeySplitsCrawler,
-		ExemptionTooWide, LimitNotLogged, InvalidLimit, CrawlDelayIgnored,
+		ExemptionTooWide, LimitNotLogged, InvalidLimit, CrawlDelayIgnored, CrawlerRefused, RefusedTooLong,
 	}
 }
 
@@ -185,5 +185,20 @@ var (
 		Detail:  "Google, Yandex and Apple ignore it. Bing obeys it.",
 		Cost:    "The line slows only the crawlers that obey it.",
 		Remedy:  "Do not count on it. A 429 with Retry-After is the brake that Google heeds.",
+	}
+	CrawlerRefused = &Rule{
+		Name: "crawler-refused", Severity: Error,
+		Summary: "A verified search crawler was refused",
+		Detail:  "The access log shows 429, 503, 444, or a request that the limiter marked as rejected. Impostors do not count.",
+		Cost:    "Google slows its crawl of the whole hostname, the more so the more URLs fail. New and changed pages are found later.",
+		Remedy:  "Give search crawlers a budget that no one else can spend, and that is large enough for their crawl.",
+	}
+	RefusedTooLong = &Rule{
+		Name: "refused-too-long", Severity: Error,
+		Summary: "A verified search crawler's refusals went on for more than two days",
+		Detail: "It is a warning from one day. For a URL, the time runs until the crawler is served that URL. " +
+			"For a host, it runs while at least a quarter of the crawler's requests in each six hours are refused.",
+		Cost:   "Google retries a refused URL for about two days, and then drops it from the index.",
+		Remedy: "Lift the limit for this crawler now. Keep it away from URLs that you do not want crawled with Disallow in robots.txt.",
 	}
 )

@@ -147,7 +147,8 @@ func TestRuleFiresAndItsNearMissDoesNot(t *testing.T) {
 
 func TestEveryRuleHasACase(t *testing.T) {
 	for _, rule := range rules.All() {
-		if !slices.ContainsFunc(ruleCases, func(c ruleCase) bool { return c.rule == rule }) {
+		needsLog := rule == rules.CrawlerRefused || rule == rules.RefusedTooLong
+		if !needsLog && !slices.ContainsFunc(ruleCases, func(c ruleCase) bool { return c.rule == rule }) {
 			t.Errorf("%s has no case", rule.Name)
 		}
 	}

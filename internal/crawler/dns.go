@@ -73,8 +73,8 @@ func CheckResolver(server string) error {
 	return nil
 }
 
-// NewDNS asks the server at HOST:PORT, or the system's if that is "".
-func NewDNS(server string) *DNS {
+// NewResolver asks the server at HOST:PORT, or the system's if that is "".
+func NewResolver(server string) *net.Resolver {
 	// The C resolver gives only one of an address's names.
 	resolver := &net.Resolver{PreferGo: true}
 	if server != "" {
@@ -82,8 +82,13 @@ func NewDNS(server string) *DNS {
 			return new(net.Dialer).DialContext(ctx, network, server)
 		}
 	}
+	return resolver
+}
+
+// NewDNS asks the server that NewResolver does.
+func NewDNS(server string) *DNS {
 	return &DNS{
-		resolver: resolver, timeout: lookupTimeout, started: time.Now(),
+		resolver: NewResolver(server), timeout: lookupTimeout, started: time.Now(),
 		confirmed: map[netip.Addr]*record{}, others: map[netip.Addr]*record{}, pending: map[netip.Addr]bool{},
 	}
 }

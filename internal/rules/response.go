@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"slices"
@@ -16,6 +17,7 @@ type Response struct {
 	Status int
 	// Header returns a header with its repeats joined by commas, or "".
 	Header func(name string) string
+	At     time.Time // when it was seen; the zero value is now
 }
 
 // A Fault is a rule that one response breaks.
@@ -93,7 +95,7 @@ func storedBy(r Response) (header string, forbidden bool) {
 			allows = value != "0" && value != "off"
 		case "Expires":
 			expiry, err := http.ParseTime(value)
-			allows = err == nil && expiry.After(time.Now())
+			allows = err == nil && expiry.After(cmp.Or(r.At, time.Now()))
 		}
 		if allows {
 			return name, false

@@ -56,6 +56,7 @@ func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		a.checkCommand(),
 		a.traceCommand(),
 		a.fixCommand(),
+		a.surveyCommand(),
 		a.crawlersCommand(),
 		a.explainCommand(),
 	)

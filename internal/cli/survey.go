@@ -1,0 +1,177 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/crawlbrake/crawlbrake/internal/crawler"
+	"github.com/crawlbrake/crawlbrake/internal/report"
+	"github.com/crawlbrake/crawlbrake/internal/survey"
+)
+
+const maxSurveyParallel = 1000
+
+func (a *app) surveyCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "survey", Short: "Ask many sites three polite questions, and compare their answers from several places",
+		Example: "  crawlbrake survey run sites.txt --vantage office --out office.jsonl\n" +
+			"  crawlbrake survey report office.jsonl\n  crawlbrake survey compare office.jsonl cloud.jsonl",
+		// Without these, a mistyped subcommand would exit 0.
+		Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(a.surveyRunCommand(), a.surveyReportCommand(), a.surveyCompareCommand())
+	return cmd
+}
+
+func (a *app) surveyRunCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "run LIST --vantage NAME --out FILE.jsonl", Args: cobra.ExactArgs(1),
+		Short: "Ask each site for its home page, as a browser and as Googlebot, and for robots.txt",
+		Long: "Ask each site for its home page, as a browser and as Googlebot, and for robots.txt.\n\n" +
+			"LIST has a domain or URL on each line, or in the first column of a CSV file; - is standard input.\n" +
+			"To resume an interrupted run, give the same command again.",
+	}
+	format := addFormat(cmd)
+	var options survey.Options
+	out := cmd.Flags().String("out", "", "add the results to `FILE`, and skip the sites that it has")
+	vantage := cmd.Flags().String("vantage", "", "the `NAME` of the place that asks (default: the name of the --out file)")
+	server := cmd.Flags().String("resolver", "", "look the sites up at the DNS server at `HOST:PORT`")
+	cmd.Flags().IntVar(&options.Parallel, "parallel", 64, "ask `N` sites side by side")
+	cmd.Flags().DurationVar(&options.Timeout, "timeout", 10*time.Second, "the time for one request, with its redirects")
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		switch err := crawler.CheckResolver(*server); {
+		case *out == "" || *out == "-":
+			return errors.New("name the results file, as in --out office.jsonl")
+		case options.Parallel < 1 || options.Parallel > maxSurveyParallel:
+			return fmt.Errorf("--parallel is from 1 to %d", maxSurveyParallel)
+		case options.Timeout <= 0:
+			return errors.New("--timeout must be above zero")
+		case err != nil:
+			return fmt.Errorf("--resolver: %w", err)
+		case *server != "":
+			options.Resolver = crawler.NewResolver(*server)
+		}
+		if *vantage == "" {
+			*vantage = strings.TrimSuffix(filepath.Base(*out), filepath.Ext(*out))
+		}
+		sites, err := a.readSurveyList(args[0])
+		if err != nil {
+			return err
+		}
+		file, err := survey.Resume(*out, *vantage)
+		if err != nil {
+			return fmt.Errorf("--out: %w", err)
+		}
+		run, err := a.runSurvey(cmd.Context(), survey.New(options), sites, file)
+		if err = errors.Join(err, file.Close()); err != nil {
+			return err
+		}
+		if run.Out = *out; run.Left > 0 {
+			a.exit = exitUnknown
+		}
+		if format.value == "json" {
+			return report.JSON(a.stdout, run)
+		}
+		a.out.SurveyRun(run)
+		return nil
+	}
+	return cmd
+}
+
+func (a *app) readSurveyList(path string) ([]string, error) {
+	in := a.stdin
+	if path != "-" {
+		file, err := os.Open(path)
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		in = file
+	}
+	list, err := survey.ReadList(in)
+	if a.notify(list.Notices); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return list.Sites, nil
+}
+
+// runSurvey takes an interruption for no error: the run then has sites left.
+func (a *app) runSurvey(ctx context.Context, surveyor *survey.Surveyor, sites []string, file *survey.File) (report.SurveyRun, error) {
+	ctx, stopSignals := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	defer stopSignals()
+	missing := file.Missing(sites)
+	a.notify(append(file.Notices, fmt.Sprintf("%d of %d sites to ask from %s", len(missing), len(sites), file.Vantage)))
+
+	var asked, unanswered atomic.Int64
+	stopProgress := a.showProgress(func() string {
+		return fmt.Sprintf("asked %d of %d sites; %d gave no answer", asked.Load(), len(missing), unanswered.Load())
+	})
+	err := surveyor.Run(ctx, missing, func(r *survey.Result) error {
+		if asked.Add(1); r.Browser[0].Failure != "" {
+			unanswered.Add(1)
+		}
+		return file.Add(r)
+	})
+	if stopProgress(); errors.Is(err, context.Canceled) {
+		err = nil
+	}
+	n := int(asked.Load())
+	return report.SurveyRun{Sites: len(sites), Asked: n, NoAnswer: int(unanswered.Load()), Skipped: len(sites) - len(missing), Left: len(missing) - n}, err
+}
+
+func (a *app) surveyReportCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "report FILE.jsonl", Short: "Count what the sites answered", Args: cobra.ExactArgs(1)}
+	format := addFormat(cmd, "csv", "html")
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		summary, err := survey.Summarize(args[0])
+		if err != nil {
+			return err
+		}
+		a.notify(summary.Notices)
+		switch format.value {
+		case "json":
+			return report.JSON(a.stdout, summary)
+		case "csv":
+			return report.SurveyCSV(a.stdout, summary)
+		case "html":
+			return report.SurveyPage(summary).HTML(a.stdout)
+		}
+		a.out.Survey(report.SurveyPage(summary))
+		return nil
+	}
+	return cmd
+}
+
+func (a *app) surveyCompareCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "compare A.jsonl B.jsonl", Short: "Show which sites answer two places differently", Args: cobra.ExactArgs(2)}
+	format := addFormat(cmd, "csv", "html")
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		comparison, err := survey.Compare(args[0], args[1])
+		if err != nil {
+			return err
+		}
+		a.notify(comparison.Notices)
+		switch format.value {
+		case "json":
+			return report.JSON(a.stdout, comparison)
+		case "csv":
+			return report.ComparisonCSV(a.stdout, comparison)
+		case "html":
+			return report.ComparisonPage(comparison).HTML(a.stdout)
+		}
+		a.out.Survey(report.ComparisonPage(comparison))
+		return nil
+	}
+	return cmd
+}

@@ -1,0 +1,73 @@
+package survey
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+)
+
+// A Comparison sets the browser's answers at two places side by side. The JSON keys are a public interface.
+type Comparison struct {
+	VantageA string `json:"vantage_a"`
+	VantageB string `json:"vantage_b"`
+	// Sites counts those that are in both files.
+	Sites      int `json:"sites"`
+	SameStatus int `json:"same_status"`
+	// SameFailure is the part of SameStatus that gave no status at either place, for the same reason.
+	SameFailure int `json:"same_failure"`
+	Differences
+	OnlyInA []string `json:"only_in_a"`
+	OnlyInB []string `json:"only_in_b"`
+	// HoursApart is the longest time between the two results of a site.
+	HoursApart int      `json:"hours_apart"`
+	Pairs      []Pair   `json:"-"`
+	Notices    []string `json:"-"`
+}
+
+// A Pair is one site's answers at both places: the first, and the one where the redirects end.
+type Pair struct{ Site, FirstA, FirstB, LastA, LastB string }
+
+// Compare reads two results files.
+func Compare(pathA, pathB string) (*Comparison, error) {
+	type sighting struct {
+		ending
+		at time.Time
+	}
+	fromA := map[string]sighting{}
+	a, err := read(pathA, func(r *Result) { fromA[r.Site] = sighting{endingOf(r.Browser), r.Time} })
+	if err != nil {
+		return nil, err
+	}
+	c, places := &Comparison{OnlyInA: []string{}, OnlyInB: []string{}}, newDiffer()
+	b, err := read(pathB, func(r *Result) {
+		there, inBoth := fromA[r.Site]
+		if !inBoth {
+			c.OnlyInB = append(c.OnlyInB, r.Site)
+			return
+		}
+		delete(fromA, r.Site)
+		here := endingOf(r.Browser)
+		places.add(r.Site, there.ending, here)
+		c.Pairs = append(c.Pairs, Pair{r.Site, there.first, here.first, there.last, here.last})
+		c.HoursApart = max(c.HoursApart, int(r.Time.Sub(there.at).Abs().Hours()))
+		if there.first == here.first {
+			if c.SameStatus++; r.Browser.first().Failure != "" {
+				c.SameFailure++
+			}
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	if c.Sites = len(c.Pairs); c.Sites == 0 {
+		return nil, fmt.Errorf("%s and %s have no site in common; survey the same list from both places", pathA, pathB)
+	}
+	c.VantageA, c.VantageB, c.Notices = a.Vantage, b.Vantage, append(a.Notices, b.Notices...)
+	c.Differences, c.OnlyInA = places.differences(), slices.AppendSeq(c.OnlyInA, maps.Keys(fromA))
+	slices.Sort(c.OnlyInA)
+	slices.Sort(c.OnlyInB)
+	slices.SortFunc(c.Pairs, func(a, b Pair) int { return cmp.Compare(a.Site, b.Site) })
+	return c, nil
+}

@@ -1,0 +1,75 @@
+package survey
+
+import (
+	"context"
+	"errors"
+	"net/netip"
+	"slices"
+	"syscall"
+)
+
+// A zone is a kind of network. A redirect may stay in its zone or lead to the public one, and nowhere else.
+type zone int
+
+const (
+	public zone = iota
+	loopback
+	intranet
+	linkLocal // clouds keep a machine's credentials here
+	carrier   // and Alibaba Cloud here
+	reserved
+)
+
+var (
+	thisHost       = netip.MustParsePrefix("0.0.0.0/8")
+	carrierNAT     = netip.MustParsePrefix("100.64.0.0/10")
+	nat64          = netip.MustParsePrefix("64:ff9b::/96")
+	globalIPv6     = netip.MustParsePrefix("2000::/3")
+	reservedBlocks = []netip.Prefix{
+		netip.MustParsePrefix("192.0.0.0/24"), netip.MustParsePrefix("198.18.0.0/15"), netip.MustParsePrefix("224.0.0.0/3"),
+		// Teredo and 6to4 wrap an IPv4 address of any kind.
+		netip.MustParsePrefix("2001::/32"), netip.MustParsePrefix("2002::/16"),
+	}
+)
+
+func zoneOf(target netip.AddrPort) zone {
+	address := target.Addr().Unmap().WithZone("")
+	if nat64.Contains(address) {
+		address = netip.AddrFrom4([4]byte(address.AsSlice()[12:]))
+	}
+	switch {
+	case address.IsLoopback() || address.IsUnspecified() || thisHost.Contains(address):
+		return loopback
+	case address.IsPrivate():
+		return intranet
+	case address.IsLinkLocalUnicast():
+		return linkLocal
+	case carrierNAT.Contains(address):
+		return carrier
+	case !address.Is4() && !globalIPv6.Contains(address),
+		slices.ContainsFunc(reservedBlocks, func(block netip.Prefix) bool { return block.Contains(address) }):
+		return reserved
+	}
+	return public
+}
+
+// redirectorKey holds, in a context, the address of the server that redirected to this request.
+type redirectorKey struct{}
+
+var errPrivate = errors.New("a redirect may not lead to this private address")
+
+// guard runs between the DNS lookup and the connection, so a name that changes its address cannot get past it.
+func (s *Surveyor) guard(ctx context.Context, _, address string, _ syscall.RawConn) error {
+	redirector, _ := ctx.Value(redirectorKey{}).(netip.AddrPort)
+	if !redirector.IsValid() {
+		return nil
+	}
+	target, err := netip.ParseAddrPort(address)
+	if err != nil {
+		return err
+	}
+	if to := s.zoneOf(target); to != public && to != s.zoneOf(redirector) {
+		return errPrivate
+	}
+	return nil
+}

@@ -1,0 +1,88 @@
+// Package survey asks many sites three polite questions, and counts their answers.
+package survey
+
+import (
+	"net/http"
+	"strconv"
+	"time"
+)
+
+// formatVersion is in each line of a results file. Later releases must read every earlier version.
+const formatVersion = 1
+
+// A Result is what one site answered from one place: one line of a results file.
+type Result struct {
+	Version   int       `json:"version"`
+	Site      string    `json:"site"`
+	Vantage   string    `json:"vantage"`
+	Time      time.Time `json:"time"`
+	Browser   Chain     `json:"browser"`   // the home page
+	Googlebot Chain     `json:"googlebot"` // the home page again
+	Robots    Chain     `json:"robots"`    // robots.txt, as a browser
+	// RobotsFile is nil unless the site served one.
+	RobotsFile *RobotsFile `json:"robots_file,omitempty"`
+}
+
+// A Chain is the answer to a request, then the answer at each redirect. It is never empty.
+type Chain []Answer
+
+func (c Chain) first() Answer { return c[0] }
+
+func (c Chain) last() Answer { return c[len(c)-1] }
+
+// An Answer has either a status or a failure.
+type Answer struct {
+	URL     string  `json:"url"`
+	Address string  `json:"address,omitempty"`
+	Status  int     `json:"status,omitempty"`
+	Failure Failure `json:"failure,omitempty"`
+	// Error gives the failure in full. Beside a status, it says why the body broke off.
+	Error  string      `json:"error,omitempty"`
+	Header http.Header `json:"headers,omitempty"` // those that isKept names
+	// Bytes is the size of the body as it was sent, up to maxBody. A redirect's is not read.
+	Bytes     int64  `json:"bytes"`
+	IsHTML    bool   `json:"html,omitempty"`
+	CDN       string `json:"cdn,omitempty"`
+	Challenge string `json:"challenge,omitempty"` // its maker
+}
+
+// A Failure is why there is no status.
+type Failure string
+
+// The failures. Their names are stored in results files.
+const (
+	failedDNS         Failure = "dns"
+	failedConnect     Failure = "connect"
+	failedTLS         Failure = "tls"
+	failedTimeout     Failure = "timeout"
+	failedClosed      Failure = "closed"
+	failedProtocol    Failure = "not-http"
+	failedPrivate     Failure = "private-redirect"
+	failedBadRedirect Failure = "bad-redirect"
+	failedTooManyHops Failure = "too-many-redirects"
+)
+
+// outcome is the status, or else the failure.
+func (a Answer) outcome() string {
+	if a.Failure != "" {
+		return string(a.Failure)
+	}
+	return strconv.Itoa(a.Status)
+}
+
+func (a Answer) isRefusal() bool {
+	return a.Status == http.StatusForbidden || a.Status == http.StatusTooManyRequests || a.Status == http.StatusServiceUnavailable || a.Challenge != ""
+}
+
+func (a Answer) isServed() bool { return a.Status/100 == 2 && a.Challenge == "" }
+
+// A RobotsFile is what is kept of a robots.txt.
+type RobotsFile struct {
+	Groups []Group `json:"groups,omitempty"`
+}
+
+// A Group is a run of User-agent lines in robots.txt.
+type Group struct {
+	Agents     []string `json:"agents"`
+	CrawlDelay *string  `json:"crawl_delay,omitempty"` // as it was written
+}

@@ -43,9 +43,10 @@ func TestSurveyGetsEveryFigureRight(t *testing.T) {
 	}
 	// These are worked out from surveyKinds.
 	want := map[string]string{
-		"answered":                  "156/164",
-		"statuses":                  "200 84/164|429 31/164|503 15/164|301 11/164|403 8/164|closed 5/164|404 4/164|302 3/164|connect 3/164",
-		"after_redirects":           "200 11/14|too-many-redirects 3/14",
+		"answered": "156/164",
+		"statuses": "200 84/164|429 31/164|503 15/164|301 11/164|403 8/164|closed 5/164 the connection was closed|" +
+			"404 4/164|302 3/164|connect 3/164 no connection could be made",
+		"after_redirects":           "200 11/14|too-many-redirects 3/14 more than five",
 		"non_200":                   "72/156",
 		"non_200_with_retry_after":  "40/72",
 		"retry_after_by_status":     "429 31/31|503 6/15|301 0/11|403 0/8|404 0/4|302 3/3",
@@ -59,8 +60,8 @@ func TestSurveyGetsEveryFigureRight(t *testing.T) {
 		"refusal_bytes":             "40 59/164 the label is the median",
 		"user_agent_changes_status": "10/156",
 		"user_agent.changes":        "200 to 403 10/156",
-		"robots_statuses": "200 108/164|404 16/164|503 9/164|403 8/164|200 with a challenge 5/164|closed 5/164|" +
-			"200 with an HTML page 4/164|500 3/164|connect 3/164|too-many-redirects 3/164",
+		"robots_statuses": "200 108/164|404 16/164|503 9/164|403 8/164|200 with a challenge 5/164|closed 5/164 the connection was closed|" +
+			"200 with an HTML page 4/164|500 3/164|connect 3/164 no connection could be made|too-many-redirects 3/164 more than five",
 		"robots_files":            "108/164",
 		"robots_with_crawl_delay": "51/108",
 		"crawl_delay_values":      "10 24/51|2 21/51|0.5 11/51|(not a number) 6/51",
@@ -91,7 +92,7 @@ func TestSurveyGetsEveryFigureRight(t *testing.T) {
 	if keys := decode[fixedKeys](run(t, "survey", "report", cloud, "--format", "json")); keys != (fixedKeys{164, 72, 40, 51}) {
 		t.Errorf("got %+v", keys)
 	}
-	run(t, "survey", "report", cloud).expect(0, "40 of 72 (55.6%)", "[robots-limited]", "could not tell", "Crawl Stats")
+	run(t, "survey", "report", cloud).expect(0, "40 of 72 non-200 answers (55.6%)", "[robots-limited]", "could not tell", "Crawl Stats")
 }
 
 func TestSurveyComparesTwoPlaces(t *testing.T) {
@@ -117,8 +118,8 @@ func TestSurveyComparesTwoPlaces(t *testing.T) {
 	if text := fmt.Sprint(got.Sites, got.SameStatus, got.SameFailure, got.Changes, got.Later); text != want {
 		t.Errorf("got %s\nwant %s", text, want)
 	}
-	run(t, "survey", "compare", cloud, office).expect(0, "123 of 164 (75.0%)", "429 to 200", sites.urls[152], "asker's address")
-	run(t, "survey", "compare", cloud, cloud).expect(0, "164 of 164 (100.0%)", "the same vantage")
+	run(t, "survey", "compare", cloud, office).expect(0, "123 of 164 sites (75.0%)", "429 to 200", sites.urls[152], "asker's address")
+	run(t, "survey", "compare", cloud, cloud).expect(0, "164 of 164 sites (100.0%)", "the same vantage")
 
 	rows := surveyRows(run(t, "survey", "compare", cloud, office, "--format", "csv"))
 	row := []string{sites.urls[50], "cloud", "office", "429", "200", "false", "429", "200"}

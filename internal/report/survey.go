@@ -47,8 +47,6 @@ type surveyRow struct {
 func surveyPercent(n, of int) string {
 	percent := fmt.Sprintf("%.1f%%", 100*float64(n)/float64(of))
 	switch {
-	case of == 0:
-		return "-"
 	case percent == "0.0%" && n > 0:
 		return "<0.1%"
 	case percent == "100.0%" && n < of:
@@ -58,17 +56,17 @@ func surveyPercent(n, of int) string {
 }
 
 // surveyShare words a share for a sentence.
-func surveyShare(n, of int) string {
+func surveyShare(n, of int, things string) string {
 	if of == 0 {
-		return "0 of 0"
+		return "0 of 0 " + things
 	}
-	return fmt.Sprintf("%s of %s (%s)", grouped(n), grouped(of), surveyPercent(n, of))
+	return fmt.Sprintf("%s of %s %s (%s)", grouped(n), grouped(of), things, surveyPercent(n, of))
 }
 
 func shareRow(s survey.Share) surveyRow {
 	return surveyRow{
 		Label: s.Label, Amount: grouped(s.Sites) + " of " + grouped(s.Of), Percent: surveyPercent(s.Sites, s.Of),
-		Remark: s.Remark, Bar: 100 * float64(s.Sites) / float64(max(s.Of, 1)),
+		Remark: s.Remark, Bar: 100 * float64(s.Sites) / float64(s.Of),
 	}
 }
 
@@ -120,14 +118,12 @@ func (p *Printer) Survey(d SurveyDocument) {
 	p.findings(surveyFindings(d.Findings), true)
 	for _, u := range d.Unknown {
 		p.gap()
-		p.paragraph("could not tell ", onSites(u.Sites)+u.Reason+". "+u.AtStake)
+		p.paragraph("could not tell ", count(len(u.Sites), "site")+": "+u.Reason+". "+u.AtStake)
 		p.paragraph("            on ", list(u.Sites))
 	}
 	p.gap()
 	p.paragraph("", d.Limits)
 }
-
-func onSites(sites []string) string { return "On " + count(len(sites), "site") + ", " }
 
 // surveyFindings puts the number of sites in each message.
 func surveyFindings(findings []rules.Finding) []rules.Finding {

@@ -12,7 +12,7 @@ import (
 func ComparisonPage(c *survey.Comparison) SurveyDocument {
 	d := SurveyDocument{
 		Title:  fmt.Sprintf("%s from %s and from %s", count(c.Sites, "site"), c.VantageA, c.VantageB),
-		Lead:   []string{surveyShare(c.SameStatus, c.Sites) + " give the same status at both places."},
+		Lead:   []string{surveyShare(c.SameStatus, c.Sites, "sites") + " give the same status at both places."},
 		Limits: "Each status is the home page's first response to a browser. Each site was asked once from each place, so a passing fault also shows as a change.",
 	}
 	if c.SameFailure > 0 {
@@ -23,7 +23,7 @@ func ComparisonPage(c *survey.Comparison) SurveyDocument {
 		d.Lead = append(d.Lead, fmt.Sprintf("The two surveys are up to %s apart, so a site may itself have changed.", count(c.HoursApart/24, "day")))
 	}
 	if len(c.Changes)+len(c.Later) > 0 {
-		d.Sections = append(d.Sections, newSurveySection("Changes", surveyShare(c.Sites-c.SameStatus, c.Sites)+" give another status.",
+		d.Sections = append(d.Sections, newSurveySection("Changes", surveyShare(c.Sites-c.SameStatus, c.Sites, "sites")+" give another status.",
 			changesTable(c.VantageA+" to "+c.VantageB, c.Changes, c.Sites), changesTable(laterHeading, c.Later, c.Sites)))
 	}
 	alone := surveyTable{Heading: "surveyed"}
@@ -43,10 +43,12 @@ func ComparisonPage(c *survey.Comparison) SurveyDocument {
 
 func whatFollows(c *survey.Comparison) string {
 	switch {
+	case c.SameFailure == c.Sites:
+		return "No site answered either place, so nothing follows."
 	case c.VantageA == c.VantageB:
 		return "Both files name the same vantage. If they are from one place, a change is about the time and not about the asker's address."
 	case len(c.Changes)+len(c.Later) == 0:
-		return "No answer depends on the place, so these sites treat the two askers' addresses alike. A crawler's address may still fare otherwise."
+		return "No answer depends on the place, so the sites that answered treat the two askers' addresses alike. A crawler's address may still fare otherwise."
 	}
 	return "An answer that depends on the place is about the asker's address: its reputation, its network or its country. " +
 		"The requests were the same, so asking more slowly is unlikely to help, and neither answer shows what a real crawler gets."

@@ -64,7 +64,7 @@ func Compare(pathA, pathB string) (*Comparison, error) {
 	if c.Sites = len(c.Pairs); c.Sites == 0 {
 		return nil, fmt.Errorf("%s and %s have no site in common; survey the same list from both places", pathA, pathB)
 	}
-	c.VantageA, c.VantageB, c.Notices = a.Vantage, b.Vantage, append(a.Notices, b.Notices...)
+	c.VantageA, c.VantageB, c.Notices = a.Vantage, b.Vantage, slices.Concat(a.Notices, b.Notices)
 	c.Differences, c.OnlyInA = places.differences(), slices.AppendSeq(c.OnlyInA, maps.Keys(fromA))
 	slices.Sort(c.OnlyInA)
 	slices.Sort(c.OnlyInB)

@@ -59,13 +59,22 @@ func (s *Surveyor) follow(ctx context.Context, target *url.URL, asker *crawler.C
 		if chain = append(chain, v.Answer); v.location == "" {
 			return chain, v.text, nil
 		}
-		if target, err = target.Parse(v.location); err != nil || normalize(target) != nil {
+		if target = nextHop(target, v.location); target == nil {
 			return append(chain, Answer{URL: clip(v.location), Failure: failedBadRedirect}), nil, nil
 		}
 		if len(chain) > maxRedirects {
 			return append(chain, Answer{URL: clip(target.String()), Failure: failedTooManyHops}), nil, nil
 		}
 	}
+}
+
+// nextHop returns nil for a location that cannot be followed.
+func nextHop(from *url.URL, location string) *url.URL {
+	// net/http would send a space in a query as it is.
+	if next, err := from.Parse(strings.ReplaceAll(location, " ", "%20")); err == nil && normalize(next) == nil {
+		return next
+	}
+	return nil
 }
 
 func (s *Surveyor) get(ctx context.Context, target *url.URL, asker *crawler.Crawler) (visit, error) {

@@ -29,67 +29,74 @@ var (
 
 type doubt struct{ reason, atStake string }
 
+// A fault has a cost and a remedy where its rule's own do not fit.
+type fault struct {
+	rules.Fault
+	cost, remedy string
+}
+
 // A judge gathers the sites that have each fault, and those of which it cannot tell.
 type judge struct {
-	faults map[rules.Fault][]string
+	faults map[fault][]string
 	doubts map[doubt][]string
 }
 
-func newJudge() judge { return judge{map[rules.Fault][]string{}, map[doubt][]string{}} }
+func newJudge() judge { return judge{map[fault][]string{}, map[doubt][]string{}} }
 
 func (j judge) add(r *Result) {
 	page := r.Browser.last()
 	told := rules.Response{Status: page.Status, Header: page.Header.Get, At: r.Time}
 	var faults []rules.Fault
-	var doubts []doubt
 	switch {
 	case isLimited(page):
 		faults = rules.JudgeRefusal(told, false)
 	case page.isServed():
 		if faults = rules.JudgeSuccess(told); !r.Googlebot.last().isServed() {
-			doubts = append(doubts, blockedAsCrawler)
+			j.doubt(r, blockedAsCrawler)
 		}
 	case page.isRefusal() || page.Status == http.StatusUnauthorized || page.Failure == failedClosed:
-		doubts = append(doubts, blockedHere)
+		j.doubt(r, blockedHere)
 	}
-	robotsFaults, isUnseen := judgeRobots(r)
-	if isUnseen {
-		doubts = append(doubts, robotsUnseen)
+	for _, f := range append(faults, judgeDelay(r.RobotsFile)...) {
+		j.blame(r, fault{Fault: f})
 	}
-	for _, fault := range slices.Concat(faults, robotsFaults, judgeDelay(r.RobotsFile)) {
-		j.faults[fault] = append(j.faults[fault], r.Site)
-	}
-	for _, d := range doubts {
-		j.doubts[d] = append(j.doubts[d], r.Site)
-	}
+	j.addRobots(r)
 }
+
+func (j judge) blame(r *Result, f fault) { j.faults[f] = append(j.faults[f], r.Site) }
+
+func (j judge) doubt(r *Result, d doubt) { j.doubts[d] = append(j.doubts[d], r.Site) }
 
 // isLimited reports whether an answer says "come back later". A bare 403 may as well be a ban.
 func isLimited(a Answer) bool {
 	return a.Challenge == "" && a.isRefusal() && (a.Status != http.StatusForbidden || a.Header.Get("Retry-After") != "")
 }
 
-func judgeRobots(r *Result) (faults []rules.Fault, isUnseen bool) {
-	fault := rules.Fault{Rule: rules.RobotsBlocked, Severity: rules.Error}
-	switch file := r.Robots.last(); {
+func (j judge) addRobots(r *Result) {
+	file := r.Robots.last()
+	blocked := func(message string) {
+		j.blame(r, fault{
+			rules.Fault{Rule: rules.RobotsBlocked, Severity: rules.Error, Message: message},
+			rules.RobotsCost(file.Status), "Answer robots.txt with its rules as plain text, or with 404 if there are none.",
+		})
+	}
+	switch {
 	case r.RobotsFile != nil:
-		return nil, false
 	case file.Challenge != "" || file.Failure != "" && file.Failure != failedClosed:
 		// Real crawlers are often let past a challenge, and a network failure may be our own.
-		return nil, true
-	case file.Status == http.StatusTooManyRequests || file.Status == http.StatusServiceUnavailable && isLimited(r.Googlebot.last()):
-		fault.Rule, fault.Message = rules.RobotsLimited, "robots.txt is refused with "+file.outcome()
+		j.doubt(r, robotsUnseen)
+	case file.Status == http.StatusTooManyRequests || file.Status == http.StatusServiceUnavailable && (isLimited(r.Googlebot.last()) || file.Header.Get("Retry-After") != ""):
+		j.blame(r, fault{Fault: rules.Fault{Rule: rules.RobotsLimited, Severity: rules.Error, Message: "robots.txt is refused with " + file.outcome()}})
 	case file.isServed() && file.IsHTML:
-		fault.Message = "robots.txt is an HTML page with no rules"
+		blocked("robots.txt is an HTML page with no rules")
 	case file.Status/100 == 3 || file.Status/100 == 4 && file.Status != http.StatusUnauthorized && file.Status != http.StatusForbidden:
-		return nil, false // the site has none
+		// The site has none.
 	case file.isServed() || !r.Browser.last().isServed() || !r.Googlebot.last().isServed():
-		// The site may have shut this address out, perhaps for posing as Googlebot.
-		return nil, true
+		// The body broke off, or the site may have shut this address out, perhaps for posing as Googlebot.
+		j.doubt(r, robotsUnseen)
 	default:
-		fault.Message = "the home page is served, but robots.txt ends as " + rules.StatusName(file.Status)
+		blocked("the home page is served, but robots.txt ends as " + rules.StatusName(file.Status))
 	}
-	return []rules.Fault{fault}, false
 }
 
 func judgeDelay(kept *RobotsFile) (faults []rules.Fault) {
@@ -116,7 +123,10 @@ func (j judge) verdicts() ([]rules.Finding, []rules.Unknown) {
 	findings, unknowns, order := []rules.Finding{}, []rules.Unknown{}, rules.All()
 	for f, sites := range j.faults {
 		slices.Sort(sites)
-		findings = append(findings, rules.Finding{Rule: f.Rule, Severity: f.Severity, Message: f.Message, Cost: f.Rule.Cost, Remedy: f.Rule.Remedy, Sites: sites})
+		findings = append(findings, rules.Finding{
+			Rule: f.Rule, Severity: f.Severity, Message: f.Message, Sites: sites,
+			Cost: cmp.Or(f.cost, f.Rule.Cost), Remedy: cmp.Or(f.remedy, f.Rule.Remedy),
+		})
 	}
 	slices.SortFunc(findings, func(a, b rules.Finding) int {
 		return cmp.Or(int(b.Severity-a.Severity), slices.Index(order, a.Rule)-slices.Index(order, b.Rule), len(b.Sites)-len(a.Sites), cmp.Compare(a.Message, b.Message))

@@ -62,6 +62,20 @@ const (
 	failedTooManyHops Failure = "too-many-redirects"
 )
 
+var failureMeanings = map[Failure]string{
+	failedDNS:         "the name was not resolved",
+	failedConnect:     "no connection could be made",
+	failedTLS:         "a bad certificate or handshake",
+	failedTimeout:     "no answer in time",
+	failedClosed:      "the connection was closed",
+	failedProtocol:    "the answer could not be read",
+	failedPrivate:     "to a private address",
+	failedBadRedirect: "to no http or https URL",
+	failedTooManyHops: "more than five",
+}
+
+func meaningOf(outcome string) string { return failureMeanings[Failure(outcome)] }
+
 // outcome is the status, or else the failure.
 func (a Answer) outcome() string {
 	if a.Failure != "" {

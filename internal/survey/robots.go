@@ -85,7 +85,7 @@ func delayLabel(value string) string {
 
 func (c *robotsCounter) summary(sites int) RobotsSummary {
 	s := c.RobotsSummary
-	s.RobotsStatuses, s.AICrawlers = c.statuses.shares(sites, nil), c.ai.shares(s.RobotsFiles, nil)
+	s.RobotsStatuses, s.AICrawlers = c.statuses.shares(sites, meaningOf), c.ai.shares(s.RobotsFiles, nil)
 	s.CrawlDelayValues, s.CrawlDelayAgents = c.values.shares(s.RobotsWithCrawlDelay, nil), c.agents.shares(s.RobotsWithCrawlDelay, obedience)
 	return s
 }

@@ -103,6 +103,7 @@ func TestFailuresAreResults(t *testing.T) {
 		sendRaw(t, "HTTP/1.1 200 OK\r\n"+strings.Repeat("A: b\r\n", maxHeader/5)):          "not-http",
 		sendRaw(t, "HTTP/1.1 101 Up\r\nConnection: upgrade\r\nUpgrade: x\r\n\r\n"):         "101",
 		sendRaw(t, "HTTP/1.1 302 Found\r\nLocation: http://absent.test\r\n\r\nand so on"):  "302 dns",
+		redirectTo(t, serve(t, http.NotFound)+"/?a b"):                                     "302 404",
 		redirectTo(t, ""):                   "302",
 		redirectTo(t, "file:///etc/passwd"): "302 bad-redirect",
 		redirectTo(t, "http://[oops"):       "302 bad-redirect",

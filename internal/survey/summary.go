@@ -140,7 +140,7 @@ func (c *counter) addAgents(r *Result) {
 
 func (c *counter) summary() Summary {
 	s := c.Summary
-	s.Statuses, s.AfterRedirects = c.statuses.shares(s.Sites, nil), c.ends.shares(s.Redirected, nil)
+	s.Statuses, s.AfterRedirects = c.statuses.shares(s.Sites, meaningOf), c.ends.shares(s.Redirected, meaningOf)
 	// A status that never has Retry-After is worth a row too.
 	s.RetryAfterByStatus = []Share{}
 	for _, status := range s.Statuses {

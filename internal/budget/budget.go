@@ -2,6 +2,7 @@ package budget
 
 import (
 	"encoding/binary"
+	"fmt"
 	"hash/maphash"
 	"net/netip"
 	"time"
@@ -16,7 +17,9 @@ type Budget struct {
 	Name  string
 	Rate  Rate
 	Burst int
-	salt  uint64
+	// Policy is its RateLimit-Policy header.
+	Policy string
+	salt   uint64
 }
 
 // The seed keeps clients from choosing addresses that collide with another's.
@@ -24,7 +27,9 @@ var seed = maphash.MakeSeed()
 
 // New returns a budget.
 func New(name string, rate Rate, burst int) *Budget {
-	return &Budget{Name: name, Rate: rate, Burst: burst, salt: maphash.String(seed, name)}
+	refill := ceilDiv(int64(burst+1)*unit, max(1, int64(rate)))
+	policy := fmt.Sprintf(`"%s";q=%d;w=%d`, name, burst+1, refill)
+	return &Budget{Name: name, Rate: rate, Burst: burst, Policy: policy, salt: maphash.String(seed, name)}
 }
 
 // A Key is whose debt it is. The zero value is everyone's: such a debt is never forgotten.
@@ -40,6 +45,19 @@ func KeyOf(address netip.Addr) Key {
 	return Key{binary.BigEndian.Uint64(bytes[:8]), 6}
 }
 
+// String is the same in every process: "all", an IPv4 address, or a /64.
+func (k Key) String() string {
+	var bytes [16]byte
+	binary.BigEndian.PutUint64(bytes[:], k.network)
+	switch k.family {
+	case 4:
+		return netip.AddrFrom4([4]byte(bytes[4:])).String()
+	case 6:
+		return netip.PrefixFrom(netip.AddrFrom16(bytes), 64).String()
+	}
+	return "all"
+}
+
 // A Charge is one request on one key of a budget. The zero value is no charge.
 type Charge struct {
 	Budget *Budget
@@ -49,8 +67,15 @@ type Charge struct {
 // A Bill is all that one request must pay. A refused request pays nothing.
 type Bill struct {
 	Own      Charge
-	Fallback Charge    // pays if Own cannot
-	Also     [2]Charge // must pay as well
+	Fallback Charge   // pays if Own cannot
+	Also     []Charge // must pay as well
+}
+
+// Shared keeps debts for several processes, on a clock of its own.
+type Shared interface {
+	// Settle does what Memory.Settle does. It must never block for long: it
+	// reports false instead, and the caller then goes by its own memory.
+	Settle(Bill) (o Outcome, ok bool)
 }
 
 // An Outcome is how a Bill was settled.

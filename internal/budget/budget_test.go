@@ -52,7 +52,7 @@ func TestMemoryAdmitsWhatTheNginxModelAdmits(t *testing.T) {
 func TestARefusedBillPaysNothing(t *testing.T) {
 	own, pool, route := New("own", 1000, 0), New("pool", 1000, 0), New("route", 100, 2)
 	memory, key := NewMemory(64), keyNumber(1)
-	bill := Bill{Own: Charge{own, key}, Fallback: Charge{Budget: pool}, Also: [2]Charge{{route, key}}}
+	bill := Bill{Own: Charge{own, key}, Fallback: Charge{Budget: pool}, Also: []Charge{{route, key}}}
 	for i, step := range []struct {
 		at   time.Duration
 		want Outcome
@@ -104,7 +104,7 @@ func TestAClockThatStepsBackGivesNoCredit(t *testing.T) {
 
 func TestConcurrentRequestsNeverOverdraw(t *testing.T) {
 	memory, key := NewMemory(64), keyNumber(1)
-	bill := Bill{Own: Charge{New("own", 16, 999), key}, Also: [2]Charge{{New("route", 16, 99), key}}}
+	bill := Bill{Own: Charge{New("own", 16, 999), key}, Also: []Charge{{New("route", 16, 99), key}}}
 	var admitted atomic.Int64
 	var clients sync.WaitGroup
 	for range 8 {

@@ -66,9 +66,7 @@ func (m *Memory) Forgotten() uint64 { return m.forgotten.Load() }
 // Settle admits or refuses a request.
 func (m *Memory) Settle(bill Bill, now time.Duration) (o Outcome) {
 	for _, c := range bill.Also {
-		if c.Budget != nil {
-			o.Lengthen(c.Budget, m.Wait(c, now))
-		}
+		o.Lengthen(c.Budget, m.Wait(c, now))
 	}
 	if o.Wait > 0 {
 		o.Lengthen(bill.Own.Budget, m.Wait(bill.Own, now))
@@ -82,9 +80,7 @@ func (m *Memory) Settle(bill Bill, now time.Duration) (o Outcome) {
 	}
 	// A request that loses a race here has paid for nothing, but no budget is ever overdrawn.
 	for _, c := range bill.Also {
-		if c.Budget != nil {
-			o.Lengthen(c.Budget, m.Take(c, now))
-		}
+		o.Lengthen(c.Budget, m.Take(c, now))
 	}
 	return o
 }

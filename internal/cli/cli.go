@@ -44,7 +44,7 @@ func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root := &cobra.Command{
 		Use:   "crawlbrake",
 		Short: "Rate limiting that search crawlers survive",
-		Long: "crawlbrake finds and fixes the nginx limits that refuse robots.txt to search crawlers.\n\n" +
+		Long: "crawlbrake finds and fixes the limits that refuse robots.txt to search crawlers, and has a limiter that cannot.\n\n" +
 			"Exit codes: 0 no error found, 1 errors found, 2 bad usage or unreadable input, 3 could not tell.",
 		Version: version(), SilenceErrors: true, SilenceUsage: true,
 	}
@@ -57,6 +57,7 @@ func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		a.traceCommand(),
 		a.fixCommand(),
 		a.surveyCommand(),
+		a.serveCommand(),
 		a.crawlersCommand(),
 		a.explainCommand(),
 	)

@@ -93,3 +93,11 @@ func isAssetExtension(extension string) bool {
 
 // isAssetService knows the image resizers whose URLs have no extension.
 func isAssetService(path string) bool { return path == "/_next/image" || path == "/_image" }
+
+// HostName returns a Host header in lower case, without its port or a final dot.
+func HostName(host string) string {
+	if colon := strings.LastIndexByte(host, ':'); colon > strings.LastIndexByte(host, ']') {
+		host = host[:colon]
+	}
+	return strings.ToLower(strings.TrimSuffix(host, "."))
+}

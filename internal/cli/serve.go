@@ -1,0 +1,67 @@
+package cli
+
+import (
+	"cmp"
+	"log/slog"
+
+	"github.com/spf13/cobra"
+
+	"github.com/crawlbrake/crawlbrake/internal/config"
+	"github.com/crawlbrake/crawlbrake/internal/report"
+	"github.com/crawlbrake/crawlbrake/internal/server"
+)
+
+func (a *app) serveCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Run a rate-limiting reverse proxy that never refuses robots.txt",
+		Long: "Run a rate-limiting reverse proxy that never refuses robots.txt. Flags override the config.\n\n" +
+			"SIGHUP reloads the config, and SIGUSR1 reopens the access log.",
+		Example: "  crawlbrake serve --listen :8080 --upstream http://127.0.0.1:3000\n  crawlbrake serve --config crawlbrake.yaml --validate",
+		Args:    cobra.NoArgs,
+	}
+	a.addNetwork(cmd)
+	format, flags := addFormat(cmd), cmd.Flags()
+	path := flags.String("config", "", "read the settings from `FILE`")
+	listen := flags.String("listen", "", "take requests at `ADDR`, such as :8080")
+	upstream := flags.String("upstream", "", "pass them to `URL`")
+	admin := flags.String("admin", "", "serve the status page, /metrics and /healthz at `ADDR`, or off (default 127.0.0.1:9090)")
+	stateDir := flags.String("state-dir", "", "keep robots.txt and the range lists in `DIR`")
+	dryRun := flags.Bool("dry-run", false, "decide and log, but refuse nothing")
+	validate := flags.Bool("validate", false, "check the settings, and exit")
+
+	load := func() (*config.File, error) {
+		f, err := config.Load(*path)
+		if err != nil {
+			return nil, err
+		}
+		f.Listen, f.Upstream, f.Admin = cmp.Or(*listen, f.Listen), cmp.Or(*upstream, f.Upstream), cmp.Or(*admin, f.Admin)
+		f.StateDir, f.Resolver, f.Ranges = cmp.Or(*stateDir, f.StateDir), cmp.Or(a.network.Resolver, f.Resolver), cmp.Or(a.network.RangesDir, f.Ranges)
+		f.DryRun, f.Offline = f.DryRun || *dryRun, f.Offline || a.network.Offline
+		return f, nil
+	}
+	cmd.RunE = func(*cobra.Command, []string) error {
+		log := a.logger()
+		if format.value == "json" {
+			log = slog.New(slog.NewJSONHandler(a.stderr, nil))
+		}
+		if !*validate {
+			return server.Run(load, log)
+		}
+		f, err := load()
+		if err == nil {
+			err = server.Check(f, log)
+		}
+		switch {
+		case err != nil:
+			return err
+		case format.value == "json":
+			return report.JSON(a.stdout, struct {
+				Valid bool `json:"valid"`
+			}{true})
+		}
+		a.out.Line("The settings are valid.")
+		return nil
+	}
+	return cmd
+}

@@ -1,0 +1,27 @@
+package engine
+
+import (
+	"time"
+
+	"github.com/crawlbrake/crawlbrake/internal/budget"
+)
+
+var (
+	// Strikes drain at a reader's pace, so one broken image on every page demotes nobody.
+	strikes = budget.New("strikes", budget.PerSecond(1)/10, 19)
+	// One charge on this lasts five and a half minutes.
+	demotion = budget.New("demotion", 3, 0)
+)
+
+// NotePage records that a request for an asset got a page. After about twenty, the client's
+// assets count as pages for a while. A verified search crawler only follows the site's own links, and is spared.
+func (e *Engine) NotePage(r *Request, now time.Duration) {
+	key := budget.KeyOf(r.Client)
+	if !r.IsSearch() && e.Memory.Take(budget.Charge{Budget: strikes, Key: key}, now) > 0 {
+		e.Memory.Take(budget.Charge{Budget: demotion, Key: key}, now)
+	}
+}
+
+func (e *Engine) isDemoted(r *Request, now time.Duration) bool {
+	return !r.IsSearch() && e.Memory.Wait(budget.Charge{Budget: demotion, Key: budget.KeyOf(r.Client)}, now) > 0
+}

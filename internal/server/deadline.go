@@ -1,0 +1,131 @@
+package server
+
+import (
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"sync"
+	"time"
+)
+
+// The deadlines here ask only for progress, so an upload, a download or a stream may last as long as it moves.
+
+type timedListener struct {
+	net.Listener
+	patience time.Duration
+}
+
+func (l timedListener) Accept() (net.Conn, error) {
+	conn, err := l.Listener.Accept()
+	if err != nil {
+		return nil, err
+	}
+	return &timedConn{conn, l.patience}, nil
+}
+
+type timedConn struct {
+	net.Conn
+	patience time.Duration
+}
+
+// Write gives up only if the client has taken nothing at all. The kernel wakes a
+// writer once much of its buffer is free, which can take a slow client longer than that.
+func (c *timedConn) Write(p []byte) (written int, err error) {
+	for {
+		_ = c.SetWriteDeadline(time.Now().Add(c.patience)) // the write reports a closed connection
+		n, err := c.Conn.Write(p[written:])
+		if written += n; n == 0 || !errors.Is(err, os.ErrDeadlineExceeded) {
+			return written, err
+		}
+	}
+}
+
+// CloseWrite lets net/http deliver a refusal before it drops an unread upload.
+func (c *timedConn) CloseWrite() error { return c.Conn.(*net.TCPConn).CloseWrite() }
+
+func withDeadlines(next http.Handler, patience time.Duration) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.ContentLength != 0 {
+			body := &timedBody{ReadCloser: r.Body, control: http.NewResponseController(w), patience: patience, isStream: r.ProtoMajor > 1}
+			defer body.end()
+			if !body.isStream {
+				body.setDeadline(time.Now().Add(patience)) // net/http drains a body that nobody reads
+			}
+			r = r.WithContext(r.Context())
+			r.Body = body
+		}
+		if r.ProtoMajor > 1 {
+			stream := &timedStream{w, http.NewResponseController(w), patience}
+			defer stream.arm() // for what is still buffered
+			w = stream
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+var errBadUpload = errors.New("the client's upload broke off")
+
+// A timedBody may be read by the transport after its handler has returned.
+type timedBody struct {
+	io.ReadCloser
+	control  *http.ResponseController
+	patience time.Duration
+	isStream bool // of HTTP/2, whose deadlines strike even while nothing is being read
+
+	mu       sync.Mutex
+	hasEnded bool
+}
+
+func (b *timedBody) Read(p []byte) (int, error) {
+	b.setDeadline(time.Now().Add(b.patience))
+	n, err := b.ReadCloser.Read(p)
+	if b.isStream {
+		b.setDeadline(time.Time{})
+	}
+	if err != nil {
+		b.end()
+	}
+	if err != nil && err != io.EOF { //nolint:errorlint // a Reader never wraps EOF
+		err = errors.Join(errBadUpload, err)
+	}
+	return n, err
+}
+
+func (b *timedBody) setDeadline(at time.Time) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if !b.hasEnded {
+		_ = b.control.SetReadDeadline(at) // the read reports a closed connection
+	}
+}
+
+func (b *timedBody) end() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.hasEnded = true
+}
+
+// A timedStream is an HTTP/2 answer, which a client can stall while its connection stays open.
+type timedStream struct {
+	http.ResponseWriter
+	control  *http.ResponseController
+	patience time.Duration
+}
+
+func (s *timedStream) arm() (disarm func()) {
+	_ = s.control.SetWriteDeadline(time.Now().Add(s.patience)) // the write reports a closed stream
+	return func() { _ = s.control.SetWriteDeadline(time.Time{}) }
+}
+
+func (s *timedStream) Write(p []byte) (int, error) {
+	defer s.arm()()
+	return s.ResponseWriter.Write(p)
+}
+
+// FlushError is what http.ResponseController calls.
+func (s *timedStream) FlushError() error {
+	defer s.arm()()
+	return s.control.Flush()
+}

@@ -57,6 +57,7 @@ func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		a.traceCommand(),
 		a.fixCommand(),
 		a.surveyCommand(),
+		a.logsCommand(),
 		a.serveCommand(),
 		a.crawlersCommand(),
 		a.explainCommand(),

@@ -1,0 +1,45 @@
+package accesslog
+
+import (
+	"regexp"
+	"strings"
+)
+
+// A prefix from syslog or Compose may come first.
+var errorLogStart = regexp.MustCompile(`^[^"]{0,200}?(\d{4}/\d\d/\d\d \d\d:\d\d:\d\d) \[[a-z]+\] \d+#\d+: (?:\*\d+ )?`)
+
+// readErrorLog reads what limit_req and limit_conn write to nginx's error log.
+func (p *parser) readErrorLog(line string) fault {
+	if !strings.Contains(line, "#") {
+		return faultUnknown
+	}
+	const longestStart = 300
+	start := errorLogStart.FindStringSubmatch(line[:min(len(line), longestStart)])
+	if start == nil {
+		return faultUnknown
+	}
+	p.fromErrorLog = true
+	message, context, _ := strings.Cut(line[len(start[0]):], ", client: ")
+	verdict, dryRun := Rejected, RejectedDryRun
+	if strings.HasPrefix(message, "delaying request") {
+		verdict, dryRun = Delayed, DelayedDryRun
+	} else if !strings.HasPrefix(message, "limiting requests") && !strings.HasPrefix(message, "limiting connections") {
+		return faultMessage
+	}
+	if strings.Contains(message, ", dry run") {
+		verdict = dryRun
+	}
+	client, _, _ := strings.Cut(context, ",")
+	p.set(fTime, start[1])
+	p.set(fVerdict, verdict.String())
+	p.set(fPeer, client)
+	if _, request, found := strings.Cut(context, `, request: "`); found {
+		request, context, _ = strings.Cut(request, `", `)
+		p.set(fRequest, strings.TrimSuffix(request, `"`))
+	}
+	if _, host, found := strings.Cut(context, `host: "`); found {
+		host, _, _ = strings.Cut(host, `"`)
+		p.set(fHost, host)
+	}
+	return noFault
+}

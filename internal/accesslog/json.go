@@ -1,0 +1,123 @@
+package accesslog
+
+import (
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// readJSON reads nginx's JSON, Caddy, Traefik, Cloudflare Logpush and any other that uses the usual keys.
+func (p *parser) readJSON(line string) fault {
+	if line[0] != '{' {
+		return faultUnknown
+	}
+	if line = strings.TrimSuffix(line, ","); line[len(line)-1] != '}' {
+		return faultCutOff
+	}
+	var entry jsonEntry
+	p.readObject(gjson.Parse(line), "", &entry, 0)
+	switch isRequest := p.has(fStatus) || p.hasTarget(); {
+	case !isRequest && entry.wrapped != "" && !p.isUnwrapping:
+		p.isUnwrapping = true
+		defer func() { p.isUnwrapping = false }()
+		if why := p.recognise(entry.wrapped); why != faultUnknown || !entry.hasLevel {
+			return why
+		}
+		return faultMessage
+	case entry.hasLevel && (!p.has(fStatus) || !p.hasTarget()), entry.isOtherLogger:
+		return faultMessage
+	}
+	return noFault
+}
+
+// A jsonEntry is what a line says besides the fields of a request.
+type jsonEntry struct {
+	wrapped       string // a whole line of another format, as Docker and log shippers store it
+	hasLevel      bool
+	isOtherLogger bool // Caddy logs a failed request twice
+}
+
+func (p *parser) readObject(object gjson.Result, parent string, entry *jsonEntry, depth int) {
+	const maxDepth = 3
+	object.ForEach(func(k, value gjson.Result) bool {
+		key := k.Str
+		if value.IsObject() {
+			if depth < maxDepth && describesRequest(key) {
+				p.readObject(value, key, entry, depth+1)
+			}
+			return true
+		}
+		m := meaningOf(parent, key)
+		if m.field == fNone && parent != "" {
+			m = meaningOf(key)
+		}
+		if parent == "headers" && m.field != fAgent && m.field != fForwarded {
+			return true // a client can send a header of any name
+		}
+		text := jsonText(value)
+		switch {
+		case key == "client_ip" && parent == "request":
+			p.set(fClient, text)
+		case key == "level":
+			entry.hasLevel = true
+		case key == "logger":
+			entry.isOtherLogger = strings.HasPrefix(text, "http.") && !strings.HasPrefix(text, "http.log.access")
+		case key == "log" || key == "message" || key == "MESSAGE":
+			entry.wrapped = strings.TrimSpace(text)
+		default:
+			p.offerNamed(m, text)
+		}
+		return true
+	})
+}
+
+func describesRequest(key string) bool {
+	switch key {
+	case "request", "req", "response", "res", "headers", "http", "httpRequest", "url", "user_agent", "client", "source", "nginx", "access", "fields":
+		return true
+	}
+	return false
+}
+
+// jsonText joins an array as a header's values are joined.
+func jsonText(value gjson.Result) (text string) {
+	switch {
+	case value.IsArray():
+		value.ForEach(func(_, item gjson.Result) bool {
+			if text != "" {
+				text += ", "
+			}
+			text += item.Str
+			const enough = 4096
+			return len(text) < enough
+		})
+		return text
+	case value.Type == gjson.String && strings.Contains(value.Raw, `\x`): // nginx without escape=json
+		return unescape(strings.TrimSuffix(value.Raw[1:], `"`))
+	case value.Type == gjson.Number:
+		return value.Raw
+	}
+	return value.Str
+}
+
+// readPrefixedJSON reads JSON after what Compose, syslog or Caddy's console encoder put before it.
+func (p *parser) readPrefixedJSON(line string) fault {
+	start := strings.IndexByte(line, '{')
+	if start < 1 || !strings.HasPrefix(trimBlanks(line[start+1:]), `"`) {
+		return faultUnknown
+	}
+	why := p.readJSON(line[start:])
+	if stamp, rest, isConsole := strings.Cut(line[:start], "\t"); isConsole {
+		if !strings.Contains(rest, "http.log.access") {
+			return faultMessage
+		}
+		// Caddy's console writes UTC, and does not say so.
+		stamp = trimBlanks(stamp[strings.LastIndexByte(stamp, '|')+1:])
+		if date, timeOfDay, found := strings.Cut(stamp, " "); found {
+			p.set(fDate, strings.ReplaceAll(date, "/", "-"))
+			stamp = timeOfDay
+		}
+		p.set(fTime, stamp)
+	}
+	return why
+}

@@ -1,0 +1,108 @@
+package accesslog
+
+import (
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Times outside these years are damage, and would stretch every timeline.
+const (
+	earliestMillis = 631152000000  // 1990
+	latestMillis   = 7258118400000 // 2200
+)
+
+var (
+	zonedLayouts = []string{
+		time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02 15:04:05Z07:00", "2006-01-02 15:04:05 Z0700", "2006-01-02 15:04:05 Z07:00",
+		"2/Jan/2006:15:04:05 Z0700", "2/Jan/2006:15:04:05 Z07:00", "2/Jan/2006 15:04:05 Z0700", "January 2, 2006T15:04:05 Z0700",
+		time.RFC1123Z, "Mon, 02 Jan 2006 15:04:05 GMT",
+	}
+	zonelessLayouts = []string{"2/Jan/2006:15:04:05", "2006/01/02 15:04:05", time.DateTime, "2006-01-02T15:04:05"}
+)
+
+// A clock reads times. It remembers the last minute and layout, which the next line is likely to share.
+type clock struct {
+	zone     *time.Location // of times that name none
+	usedZone bool
+
+	minute       [len("02/Jan/2006:15:04 -0700")]byte
+	minuteMillis int64
+	layout       string
+	isZoneless   bool
+}
+
+func (c *clock) parse(text string) (millis int64, ok bool) {
+	if millis, ok = c.parseCommon(text); !ok {
+		if millis, ok = parseEpoch(text); !ok {
+			millis, ok = c.parseLayouts(text)
+		}
+	}
+	return millis, ok && earliestMillis <= millis && millis < latestMillis
+}
+
+// parseCommon is the fast path for $time_local.
+func (c *clock) parseCommon(text string) (int64, bool) {
+	const layout, secondsAt = "02/Jan/2006:15:04:05 -0700", len("02/Jan/2006:15:04")
+	if len(text) != len(layout) || text[2] != '/' || text[secondsAt] != ':' {
+		return 0, false
+	}
+	seconds, zone := number(text[secondsAt+1:secondsAt+3]), text[secondsAt+3:]
+	if seconds < 0 || seconds > 59 {
+		return 0, false
+	}
+	if string(c.minute[:secondsAt]) != text[:secondsAt] || string(c.minute[secondsAt:]) != zone {
+		t, err := time.ParseInLocation(layout, text, time.UTC)
+		if err != nil {
+			return 0, false
+		}
+		copy(c.minute[copy(c.minute[:], text[:secondsAt]):], zone)
+		c.minuteMillis = t.UnixMilli() - seconds*1000
+	}
+	return c.minuteMillis + seconds*1000, true
+}
+
+// parseEpoch reads seconds, milliseconds, microseconds or nanoseconds, which their lengths tell apart.
+func parseEpoch(text string) (int64, bool) {
+	whole, _, _ := strings.Cut(text, ".")
+	switch {
+	case number(whole[:min(len(whole), 18)]) < 0:
+		return 0, false
+	case strings.ContainsAny(text, "eE"):
+		seconds, err := strconv.ParseFloat(text, 64)
+		return int64(min(seconds*1000, latestMillis)), err == nil
+	case len(whole) == 13 || len(whole) == 16 || len(whole) == 19:
+		return number(whole[:13]), true
+	}
+	return thousandths(text), true
+}
+
+func (c *clock) parseLayouts(text string) (int64, bool) {
+	if len(text) < len(time.DateTime) || len(text) > 2*len(time.DateTime)+10 {
+		return 0, false
+	}
+	if millis, ok := c.parseAs(c.layout, c.isZoneless, text); ok {
+		return millis, true
+	}
+	for i, layouts := range [][]string{zonedLayouts, zonelessLayouts} {
+		for _, layout := range layouts {
+			if millis, ok := c.parseAs(layout, i == 1, text); ok {
+				return millis, true
+			}
+		}
+	}
+	return 0, false
+}
+
+func (c *clock) parseAs(layout string, isZoneless bool, text string) (int64, bool) {
+	zone := time.UTC
+	if isZoneless {
+		zone = c.zone
+	}
+	t, err := time.ParseInLocation(layout, text, zone)
+	if err != nil {
+		return 0, false
+	}
+	c.layout, c.isZoneless, c.usedZone = layout, isZoneless, c.usedZone || isZoneless
+	return t.UnixMilli(), true
+}

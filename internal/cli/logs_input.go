@@ -1,0 +1,217 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"net/netip"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/crawlbrake/crawlbrake/internal/accesslog"
+	"github.com/crawlbrake/crawlbrake/internal/clientaddr"
+	"github.com/crawlbrake/crawlbrake/internal/loganalysis"
+	"github.com/crawlbrake/crawlbrake/internal/nginx/conf"
+	"github.com/crawlbrake/crawlbrake/internal/ranges"
+)
+
+const logHelp = `FILE is a log, a folder of logs, or - for standard input, plain or packed with gzip or zstd. The logs of
+nginx, Apache, Caddy, Traefik, HAProxy, ALB, CloudFront, IIS, Cloudflare and "crawlbrake serve" are recognised.`
+
+// logInput is the flags that say how to read a log.
+type logInput struct {
+	format, formatFrom string
+	since, until, zone string
+	proxies            []string
+	cdn                string
+}
+
+func (in *logInput) addTo(a *app, cmd *cobra.Command) {
+	a.addNetwork(cmd)
+	a.addStateDir(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&in.format, "log-format", "", "read lines by this `TEXT` of an nginx log_format")
+	flags.StringVar(&in.formatFrom, "log-format-from", "", "read lines by the log_format lines of an nginx `CONFIG`")
+	cmd.MarkFlagsMutuallyExclusive("log-format", "log-format-from")
+	flags.StringVar(&in.since, "since", "", "take only requests from this `TIME` on: 2026-12-01, \"2026-12-01 08:00\", RFC 3339, or an age such as 24h or 7d")
+	flags.StringVar(&in.until, "until", "", "take only requests before this `TIME`")
+	flags.StringVar(&in.zone, "time-zone", "", "the `ZONE` of the report and of times that name none, such as Asia/Shanghai or +08:00 (default: this machine's)")
+	flags.StringSliceVar(&in.proxies, "trusted-proxies", nil, "believe a logged X-Forwarded-For from these `NETWORKS`, or from none (default: loopback and private)")
+	flags.StringVar(&in.cdn, "cdn", "", "believe it from this CDN too: cloudflare, fastly or cloudfront (`NAME`)")
+}
+
+// An openLog is a log, and what it takes to make sense of it.
+type openLog struct {
+	*accesslog.Log
+	identifier *loganalysis.Identifier
+	zone       *time.Location
+}
+
+func (in *logInput) open(a *app, paths []string, now time.Time) (*openLog, error) {
+	if terminal, ok := a.stdin.(io.Writer); len(paths) == 0 && ok && isTerminal(terminal) {
+		return nil, errors.New(`name a log, as in "crawlbrake logs /var/log/nginx/access.log*"`)
+	} else if len(paths) == 0 {
+		paths = []string{"-"}
+	}
+	options, err := in.options(now)
+	if err != nil {
+		return nil, err
+	}
+	verifier, err := a.verifier()
+	if err != nil {
+		return nil, err
+	}
+	if options.Clients, err = in.clients(verifier.Ranges); err != nil {
+		return nil, err
+	}
+	log, err := accesslog.Open(paths, a.stdin, options)
+	if err != nil {
+		return nil, err
+	}
+	return &openLog{log, loganalysis.NewIdentifier(verifier, options.Clients, now), cmp.Or(options.Zone, time.Local)}, nil
+}
+
+func (l *openLog) describeProgress() string {
+	if done, all := l.identifier.Lookups(); done < all {
+		return fmt.Sprintf("asking DNS: %d of %d addresses", done, all)
+	}
+	scan, read, size := l.Progress()
+	if size == 0 {
+		return fmt.Sprintf("pass %d: %d MB", scan, read/1e6)
+	}
+	return fmt.Sprintf("pass %d: %d of %d MB", scan, read/1e6, size/1e6)
+}
+
+func (in *logInput) options(now time.Time) (o accesslog.Options, err error) {
+	if o.Zone, err = parseZone(in.zone); err != nil {
+		return o, err
+	}
+	now = now.In(cmp.Or(o.Zone, time.Local))
+	if o.Since, err = parseMoment(in.since, now); err != nil {
+		return o, fmt.Errorf("--since: %w", err)
+	}
+	if o.Until, err = parseMoment(in.until, now); err != nil {
+		return o, fmt.Errorf("--until: %w", err)
+	}
+	if !o.Until.IsZero() && !o.Since.Before(o.Until) {
+		return o, errors.New("--since must lie before --until")
+	}
+	if o.OnlyFormats = in.format != ""; o.OnlyFormats {
+		format, err := formatOfText(in.format)
+		if o.Formats = append(o.Formats, format); err != nil {
+			return o, fmt.Errorf("--log-format: %w", err)
+		}
+	} else if in.formatFrom != "" {
+		if o.Formats, err = formatsOfConfig(in.formatFrom); err != nil {
+			return o, fmt.Errorf("--log-format-from: %w", err)
+		}
+	}
+	return o, nil
+}
+
+func (in *logInput) clients(library *ranges.Library) (*clientaddr.Resolver, error) {
+	cdn, err := clientaddr.ParseCDN(in.cdn)
+	if err != nil {
+		return nil, fmt.Errorf("--cdn: %w", err)
+	}
+	var proxies []netip.Prefix
+	if in.proxies != nil {
+		if proxies, err = ranges.ParsePrefixes(slices.DeleteFunc(in.proxies, func(text string) bool { return text == "none" })); err != nil {
+			return nil, fmt.Errorf("--trusted-proxies: %w", err)
+		}
+	}
+	return clientaddr.New(proxies, "", cdn, library), nil
+}
+
+func parseZone(name string) (zone *time.Location, err error) {
+	if offset, err := time.Parse("-07:00", name); err == nil {
+		_, seconds := offset.Zone()
+		return time.FixedZone(name, seconds), nil
+	}
+	if name != "" {
+		if zone, err = time.LoadLocation(name); err != nil {
+			return nil, fmt.Errorf("--time-zone: %w; write it as Asia/Shanghai or +08:00", err)
+		}
+	}
+	return zone, nil
+}
+
+// parseMoment reads a time in now's zone, or an age. It gives the zero time for "".
+func parseMoment(text string, now time.Time) (time.Time, error) {
+	if text == "" {
+		return time.Time{}, nil
+	}
+	if days, err := strconv.ParseUint(strings.TrimSuffix(text, "d"), 10, 15); err == nil && strings.HasSuffix(text, "d") {
+		return now.Add(-time.Duration(days) * 24 * time.Hour), nil
+	}
+	if age, err := time.ParseDuration(text); err == nil {
+		return now.Add(-age.Abs()), nil
+	}
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
+		if t, err := time.ParseInLocation(layout, strings.Replace(text, " ", "T", 1), now.Location()); err == nil {
+			return t, nil
+		}
+	}
+	return time.Time{}, fmt.Errorf(`%q is no time; write 2026-12-01, "2026-12-01 08:00", 2026-12-01T08:00:00+08:00, 24h or 7d`, text)
+}
+
+// formatOfText takes a format's text, its quoted pieces, or the whole directive.
+func formatOfText(text string) (*accesslog.Format, error) {
+	switch text = strings.TrimSpace(text); {
+	case text == "combined":
+		return accesslog.ParseFormat(accesslog.Combined, false)
+	case strings.HasPrefix(text, "'"), strings.HasPrefix(text, "escape="):
+		text = "log_format given " + text
+	case !strings.HasPrefix(text, "log_format"):
+		return accesslog.ParseFormat(strings.NewReplacer(`\t`, "\t", `\"`, `"`).Replace(text), false)
+	}
+	file, err := conf.Parse("--log-format", strings.TrimSuffix(text, ";")+";")
+	if err != nil {
+		return nil, err
+	}
+	return formatOfDirective(file.Directives[0])
+}
+
+func formatOfDirective(d *conf.Directive) (*accesslog.Format, error) {
+	var text strings.Builder
+	for i, arg := range d.Args {
+		if i > 1 || i == 1 && !strings.HasPrefix(arg.Text, "escape=") {
+			text.WriteString(arg.Text)
+		}
+	}
+	return accesslog.ParseFormat(text.String(), d.Arg(1) == "escape=none")
+}
+
+// formatsOfConfig puts the longest first, since one format often extends another.
+func formatsOfConfig(path string) (formats []*accesslog.Format, err error) {
+	config, err := conf.Load(path, conf.Options{})
+	if err != nil {
+		return nil, err
+	}
+	var directives []*conf.Directive
+	for _, root := range config.Roots {
+		for d := range conf.Walk(root.Directives) {
+			if d.Name() == "log_format" {
+				directives = append(directives, d)
+			}
+		}
+	}
+	slices.SortStableFunc(directives, func(a, b *conf.Directive) int { return strings.Count(b.String(), "$") - strings.Count(a.String(), "$") })
+	var unusable error
+	for _, d := range directives {
+		if format, err := formatOfDirective(d); err == nil {
+			formats = append(formats, format)
+		} else {
+			unusable = errors.Join(unusable, fmt.Errorf("%s: log_format %s: %w", d.Place(), d.Arg(0), err))
+		}
+	}
+	if formats == nil {
+		return nil, unusable // with no log_format at all, nginx writes the combined format
+	}
+	return formats, nil
+}

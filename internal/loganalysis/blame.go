@@ -1,0 +1,140 @@
+package loganalysis
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net/netip"
+	"slices"
+	"time"
+)
+
+const (
+	maxPerRun   = 3
+	maxSpenders = 5
+)
+
+// blame names the busiest clients and paths of each window, and of all together.
+func blame(windows []*window, runs []Run) *Blame {
+	b := &Blame{Examined: len(windows)}
+	clients, led, paths := map[client]int{}, map[client]int{}, map[string]int{}
+	for _, w := range windows {
+		ownClients, ownPaths := w.clients.Counts(), w.paths.Counts()
+		for who, n := range ownClients {
+			clients[who] += n
+		}
+		for pattern, n := range ownPaths {
+			paths[pattern] += n
+		}
+		ranking := rank(ownClients, nil)
+		if len(ranking) > 0 && standsOut(ranking[0].Requests, w.requests) {
+			led[ranking[0].key]++
+		}
+		w.run.Clients, w.run.Paths = spenders(ranking, maxPerRun), busiest(ownPaths, maxPerRun, nil)
+		b.Requests += w.requests
+	}
+	b.Clients, b.Paths = spenders(rank(clients, led), maxSpenders), busiest(paths, maxSpenders, nil)
+	period := recurrence(runs)
+	b.Every, b.Summary = Seconds(period.Seconds()), b.describe(len(runs), period)
+	return b
+}
+
+// standsOut keeps a client that merely happened to be there from being blamed.
+func standsOut(requests, all int) bool { return requests >= 5 && 10*requests >= all }
+
+type ranked struct {
+	Spender
+	key       client
+	agentsOwn int // the requests under the user agent that is shown
+}
+
+// rank takes an address as one client, unless it is the one through which the crawler came too.
+func rank(requests, led map[client]int) []ranked {
+	byKey, anyShares := map[client]ranked{}, false
+	for who, n := range requests {
+		key := who
+		if who.address != who.via {
+			key.userAgent = ""
+		}
+		r := byKey[key]
+		if r.Requests += n; n > r.agentsOwn || n == r.agentsOwn && who.userAgent < r.UserAgent {
+			r.UserAgent, r.agentsOwn = who.userAgent, n
+		}
+		r.key, r.Led = key, led[key]
+		if who.crawler != nil {
+			r.Crawler = who.crawler.Name
+		}
+		byKey[key], anyShares = r, anyShares || who.via.IsValid()
+	}
+	// A client that shares the crawler's address spends its budget under any key, so it weighs more.
+	weight := func(r ranked) int {
+		if r.key.via.IsValid() || r.key.crawler != nil && anyShares {
+			return 4 * r.Requests
+		}
+		return r.Requests
+	}
+	return slices.SortedFunc(maps.Values(byKey), func(a, b ranked) int {
+		return cmp.Or(b.Led-a.Led, weight(b)-weight(a), cmp.Compare(a.Crawler, b.Crawler),
+			a.key.address.Compare(b.key.address), a.key.via.Compare(b.key.via), cmp.Compare(a.UserAgent, b.UserAgent))
+	})
+}
+
+func spenders(ranking []ranked, most int) []Spender {
+	text := func(address netip.Addr) string {
+		if address.IsValid() {
+			return address.String()
+		}
+		return ""
+	}
+	list := make([]Spender, min(len(ranking), most))
+	for i := range list {
+		list[i] = ranking[i].Spender
+		list[i].Address, list[i].Via = text(ranking[i].key.address), text(ranking[i].key.via)
+	}
+	return list
+}
+
+// Name words a Spender for a sentence.
+func (s Spender) Name() string {
+	switch {
+	case s.Crawler != "":
+		return s.Crawler + " itself"
+	case s.UserAgent == "":
+		return s.Address
+	}
+	return fmt.Sprintf("%s (%s)", s.Address, s.UserAgent)
+}
+
+// culprit returns the client that led the most runs, if it led at least a third of them.
+func (b *Blame) culprit() (Spender, bool) {
+	if b == nil || len(b.Clients) == 0 || 3*b.Clients[0].Led < b.Examined {
+		return Spender{}, false
+	}
+	return b.Clients[0], true
+}
+
+func (b *Blame) describe(runs int, period time.Duration) string {
+	text := "The refusals came in " + plural(runs, "run")
+	if period > 0 {
+		text += ", which recur every " + Spoken(period) + ", as a scheduled job would cause"
+	} else if runs >= fewRuns {
+		text += ", at no fixed interval"
+	}
+	top, found := b.culprit()
+	if !found {
+		return text + ". No one client stands out in the minute before."
+	}
+	which := "it"
+	if b.Examined < runs {
+		which = fmt.Sprintf("%d of the worst %d", top.Led, b.Examined)
+	} else if runs > 1 {
+		which = fmt.Sprintf("%d of them", top.Led)
+	}
+	text += fmt.Sprintf(". In the minute before %s, the busiest client was %s.", which, top.Name())
+	if top.Via != "" {
+		return text + " It connects from " + top.Via + ", as the crawler does, so a limit by address counts them as one."
+	} else if top.Crawler == "" {
+		return text + " It has another address than the crawler, so it is the cause only if one key or one backend serves both."
+	}
+	return text
+}

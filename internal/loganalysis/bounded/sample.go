@@ -1,0 +1,102 @@
+// Package bounded has tables of a fixed size for input of any size. Each is
+// exact until it is full and coarser after that, and ends up the same whatever
+// the order of its input. None is safe for concurrent use.
+package bounded
+
+import (
+	"iter"
+	"maps"
+	"math/bits"
+)
+
+// A Sample keeps a value for each key. Once full, it keeps a half of the keys,
+// then a quarter, and so on. The values that it keeps have missed nothing.
+type Sample[V any] struct {
+	limit   int
+	floor   int // entries of a lower level have been dropped
+	entries map[uint64]*entry[V]
+}
+
+type entry[V any] struct {
+	level int
+	value V
+}
+
+// NewSample returns a Sample of at most limit keys.
+func NewSample[V any](limit int) *Sample[V] {
+	return &Sample[V]{limit: limit, entries: map[uint64]*entry[V]{}}
+}
+
+// At returns the value of a key's hash, or nil if that key is not kept.
+func (s *Sample[V]) At(hash uint64) (value *V, isNew bool) {
+	return s.at(hash, bits.LeadingZeros64(hash))
+}
+
+func (s *Sample[V]) at(id uint64, level int) (value *V, isNew bool) {
+	if level < s.floor {
+		return nil, false
+	}
+	if e := s.entries[id]; e != nil {
+		return &e.value, false
+	}
+	e := &entry[V]{level: level}
+	for s.entries[id] = e; len(s.entries) > s.limit; {
+		s.floor++
+		maps.DeleteFunc(s.entries, func(_ uint64, e *entry[V]) bool { return e.level < s.floor })
+	}
+	if level < s.floor {
+		return nil, false
+	}
+	return &e.value, true
+}
+
+// Has reports whether a key's hash is kept. Several goroutines may call it while none writes.
+func (s *Sample[V]) Has(hash uint64) bool { return s.entries[hash] != nil }
+
+// Scale is how many keys each kept one stands for. It is 1 while the Sample is exact.
+func (s *Sample[V]) Scale() int { return 1 << s.floor }
+
+// All yields the kept hashes and values, in no order.
+func (s *Sample[V]) All() iter.Seq2[uint64, *V] {
+	return func(yield func(uint64, *V) bool) {
+		for id, e := range s.entries {
+			if !yield(id, &e.value) {
+				return
+			}
+		}
+	}
+}
+
+// A Counter counts events by key. Once full, it counts a share of the events
+// and not of the keys, so a frequent key is never lost.
+type Counter[K comparable] struct{ sample *Sample[counted[K]] }
+
+type counted[K comparable] struct {
+	key    K
+	events int
+}
+
+// NewCounter returns a Counter of at most limit entries. A key takes a few, as the logarithm of its count.
+func NewCounter[K comparable](limit int) Counter[K] { return Counter[K]{NewSample[counted[K]](limit)} }
+
+// Add counts an event. It calls key only if it needs to keep one.
+func (c Counter[K]) Add(keyHash, eventHash uint64, key func() K) {
+	level := bits.LeadingZeros64(eventHash)
+	if value, isNew := c.sample.at(keyHash+uint64(level), level); isNew {
+		*value = counted[K]{key(), 1}
+	} else if value != nil {
+		value.events++
+	}
+}
+
+// Counts returns each key's count.
+func (c Counter[K]) Counts() map[K]int {
+	counts := map[K]int{}
+	for _, value := range c.sample.All() {
+		counts[value.key] += value.events * c.sample.Scale()
+	}
+	return counts
+}
+
+// IsExact reports whether every event was counted.
+func (c Counter[K]) IsExact() bool { return c.sample.Scale() == 1 }

@@ -1,0 +1,156 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/crawlbrake/crawlbrake/internal/accesslog"
+	"github.com/crawlbrake/crawlbrake/internal/loganalysis"
+	"github.com/crawlbrake/crawlbrake/internal/rules"
+)
+
+// Logs prints the report on a log, with its times in a zone.
+func (p *Printer) Logs(r *loganalysis.Report, zone *time.Location) {
+	d := logDocument{r, zone}
+	p.line(map[string]style{"good": green, "warn": yellow, "bad": red}[d.Tone()], r.Verdict)
+	p.paragraph("", d.Read())
+	for _, section := range d.Sections() {
+		p.gap()
+		p.line(bold, section.Title)
+		for _, part := range section.Parts {
+			p.logPart(part)
+		}
+	}
+	p.gap()
+	p.findings(r.Findings, slices.ContainsFunc(r.Crawlers, func(row loganalysis.Row) bool { return len(row.Hosts) > 1 }))
+	p.gap()
+	for _, u := range r.Unknown {
+		p.headline(u.Place, yellow, "unknown", u.Reason, "")
+		if u.AtStake != "" {
+			p.paragraph("         ", u.AtStake)
+		}
+	}
+	for _, note := range d.Remarks() {
+		p.paragraph("note: ", harmless(note))
+	}
+}
+
+func (p *Printer) logPart(part logPart) {
+	if part.Text != "" {
+		p.paragraph("", harmless(part.Text))
+	}
+	if part.Rows != nil {
+		p.table("  ", part.Headings, part.Rows)
+	}
+	p.code("  ", part.Code)
+	if part.More != "" {
+		p.line(faint, "  "+part.More)
+	}
+	p.gap()
+}
+
+// SkippedLines words the first lines that could not be read, as notices.
+func SkippedLines(s accesslog.Summary) (notices []string) {
+	for _, skip := range s.Examples {
+		notices = append(notices, fmt.Sprintf("%s:%d: skipped, since %s", skip.File, skip.Line, skip.Reason))
+	}
+	if more := s.Skipped - s.Messages - len(s.Examples); more > 0 {
+		notices = append(notices, "and "+grouped(more)+" more skipped")
+	}
+	return notices
+}
+
+// A logDocument words a report once, for both text and HTML.
+type logDocument struct {
+	*loganalysis.Report
+	zone *time.Location
+}
+
+// Tone is the verdict's colour, as a class of the HTML frame.
+func (d logDocument) Tone() string {
+	switch {
+	case d.Fails(rules.Error):
+		return "bad"
+	case d.Refused > 0 || len(d.Unknown) > 0:
+		return "warn"
+	}
+	return "good"
+}
+
+func (d logDocument) when(t time.Time) string { return t.In(d.zone).Format(time.DateTime) }
+
+// Read says what was read.
+func (d logDocument) Read() string {
+	text := fmt.Sprintf("Read %s in %s", many(d.Lines, "line"), many(len(d.Files), "file"))
+	if d.Skipped > 0 {
+		text += " and skipped " + grouped(d.Skipped)
+	}
+	if d.Messages > 0 {
+		text += fmt.Sprintf(" (messages of the server: %s)", grouped(d.Messages))
+	}
+	if d.Requests == 0 {
+		return text + "."
+	}
+	return fmt.Sprintf("%s: %s from %s to %s %s.", text, many(d.Requests, "request"), d.when(d.First), d.when(d.Last), d.Last.In(d.zone).Format("MST"))
+}
+
+// Remarks are the notes, and a line for each estimate.
+func (d logDocument) Remarks() []string {
+	remarks := slices.Clone(d.Notes)
+	for _, estimate := range d.Estimates {
+		remarks = append(remarks, "An estimate, to keep memory bounded: "+estimate+".")
+	}
+	return remarks
+}
+
+func many(n int, noun string) string {
+	if n == 1 {
+		return count(n, noun)
+	}
+	return grouped(n) + " " + noun + "s"
+}
+
+// tallyOf words counts in the order of their keys, as in "200:12 429:3".
+func tallyOf[K ~int | ~uint8](counts map[K]int) string {
+	var words []string
+	for _, key := range slices.Sorted(maps.Keys(counts)) {
+		words = append(words, fmt.Sprintf("%v:%d", key, counts[key]))
+	}
+	return strings.Join(words, " ")
+}
+
+// LogsCSV writes one row for each crawler, identity and host.
+func LogsCSV(w io.Writer, r *loganalysis.Report) error {
+	outages := map[[2]string]int{}
+	for _, o := range r.Outages {
+		outages[[2]string{o.Crawler, o.Host}]++
+	}
+	rows := [][]string{{
+		"name", "identity", "host", "requests", "refused", "statuses", "limiter_verdicts", "bytes", "refused_bytes", "queued_seconds",
+		"robots_outages", "refused_urls", "longest_url_refusal_seconds", "longest_host_refusal_seconds", "urls_estimated",
+	}}
+	for _, row := range r.Crawlers {
+		hosts := row.Hosts
+		if hosts == nil {
+			hosts = []loganalysis.HostRow{{Figures: row.Figures}}
+		}
+		for _, h := range hosts {
+			cells := []string{
+				row.Name, string(row.Identity), h.Host, fmt.Sprint(h.Requests), fmt.Sprint(h.Refused), tallyOf(h.Statuses), tallyOf(h.Verdicts),
+				fmt.Sprint(h.Bytes), fmt.Sprint(h.RefusedBytes), fmt.Sprintf("%.3f", h.QueuedFor), "", "", "", "", "",
+			}
+			if row.Timeline != nil {
+				copy(cells[11:], []string{fmt.Sprint(h.RefusedURLs), fmt.Sprintf("%.0f", h.LongestURL), fmt.Sprintf("%.0f", h.LongestHost), fmt.Sprint(h.IsEstimate)})
+			}
+			if row.IsVerifiedSearch() {
+				cells[10] = fmt.Sprint(outages[[2]string{row.Name, h.Host}])
+			}
+			rows = append(rows, cells)
+		}
+	}
+	return writeCSV(w, rows)
+}

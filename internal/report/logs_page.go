@@ -1,0 +1,100 @@
+package report
+
+import (
+	_ "embed"
+	"fmt"
+	"html/template"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/crawlbrake/crawlbrake/internal/htmlpage"
+	"github.com/crawlbrake/crawlbrake/internal/loganalysis"
+)
+
+//go:embed logs.html
+var logsHTML string
+
+// LogsHTML writes the report on a log as a page that needs no other file.
+func LogsHTML(w io.Writer, r *loganalysis.Report, zone *time.Location) error {
+	return htmlpage.New(logsHTML, template.FuncMap{
+		"harmless": harmless, "list": list, "skipped": SkippedLines,
+		"isNumber": func(heading string) bool { return strings.HasPrefix(heading, ">") },
+		"heading":  func(heading string) string { return strings.TrimPrefix(heading, ">") },
+	}).Execute(w, logDocument{r, zone})
+}
+
+// A logChart is one crawler's answers over time. Its shapes lie in a square of 100.
+type logChart struct {
+	Row            loganalysis.Row
+	Caption        string
+	Bars, Outages  []logShape
+	From, Mid, End string
+}
+
+type logShape struct {
+	X, Y, Width, Height float64
+	Class, Title        string
+}
+
+var answerClasses = [len(loganalysis.Answers{})]struct{ class, name string }{
+	loganalysis.Served: {"served", "served"}, loganalysis.ClientError: {"missing", "4xx"},
+	loganalysis.ServerError: {"failed", "5xx"}, loganalysis.Refused: {"refused", "refused"},
+}
+
+// Charts has one for each search crawler that may be real.
+func (d logDocument) Charts() (charts []logChart) {
+	length := d.Last.Sub(d.First) + time.Millisecond
+	for _, row := range d.Crawlers {
+		if row.Timeline == nil {
+			continue
+		}
+		step, peak := length/time.Duration(len(row.Timeline)), 0
+		for _, answers := range row.Timeline {
+			peak = max(peak, answers.Total())
+		}
+		chart := logChart{
+			Row: row, From: d.when(d.First), Mid: d.when(d.First.Add(length / 2)), End: d.when(d.Last),
+			Caption: fmt.Sprintf("%s, %s refused. A bar is %s, and the tallest is %s.",
+				many(row.Requests, "request"), grouped(row.Refused), loganalysis.Spoken(step), many(peak, "request")),
+		}
+		width := 100 / float64(len(row.Timeline))
+		for i, answers := range row.Timeline {
+			top := 100.0
+			for class := len(answers) - 1; class >= 0; class-- { // refusals stand on the axis, where they are easy to compare
+				if n := answers[class]; n > 0 {
+					height := max(88*float64(n)/float64(peak), 2)
+					top -= height
+					chart.Bars = append(chart.Bars, logShape{
+						float64(i) * width, top, 0.85 * width, height, answerClasses[class].class,
+						fmt.Sprintf("%s: %s %s", d.when(d.First.Add(time.Duration(i)*step)), grouped(n), answerClasses[class].name),
+					})
+				}
+			}
+		}
+		if row.IsVerifiedSearch() {
+			chart.Outages = d.outageMarks(row.Name, length)
+		}
+		charts = append(charts, chart)
+	}
+	return charts
+}
+
+// outageMarks keeps a short outage visible, and joins those that would overlap.
+func (d logDocument) outageMarks(name string, length time.Duration) (marks []logShape) {
+	const narrowest = 0.4
+	at := func(t time.Time) float64 { return min(max(100*t.Sub(d.First).Seconds()/length.Seconds(), 0), 100) }
+	for _, o := range d.Outages {
+		if o.Crawler != name {
+			continue
+		}
+		start := min(at(o.Start), 100-narrowest)
+		end := max(at(o.End), start+narrowest)
+		if n := len(marks) - 1; n >= 0 && start <= marks[n].X+marks[n].Width {
+			marks[n].Width, marks[n].Title = max(marks[n].Width, end-marks[n].X), "several robots.txt outages"
+		} else {
+			marks = append(marks, logShape{start, 0, end - start, 100, "outage", "robots.txt outage from " + d.when(o.Start) + " to " + d.when(o.End)})
+		}
+	}
+	return marks
+}

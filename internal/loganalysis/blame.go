@@ -116,7 +116,11 @@ func (b *Blame) culprit() (Spender, bool) {
 func (b *Blame) describe(runs int, period time.Duration) string {
 	text := "The refusals came in " + plural(runs, "run")
 	if period > 0 {
-		text += ", which recur every " + Spoken(period) + ", as a scheduled job would cause"
+		every := Spoken(period)
+		if period == time.Hour || period == 24*time.Hour {
+			every = every[len("1 "):]
+		}
+		text += ", which recur every " + every + ", like a scheduled job"
 	} else if runs >= fewRuns {
 		text += ", at no fixed interval"
 	}

@@ -71,7 +71,7 @@ func heap() float64 {
 	return float64(stats.HeapAlloc)
 }
 
-// BenchmarkDecision gives both 100 requests an hour. Each reads its own clock.
+// BenchmarkDecision gives both 100 requests an hour. Each reads its own clock. The keys are put in first, and then visited in a shuffled order.
 func BenchmarkDecision(b *testing.B) {
 	const calls = 1 << 20
 	for name, keys := range map[string]int{"hot": 1, "million": calls} {
@@ -85,15 +85,15 @@ func BenchmarkDecision(b *testing.B) {
 			ours := func(i int) {
 				memory.Take(budget.Charge{Budget: limit, Key: budget.KeyOf(addresses[i&(keys-1)])}, time.Since(start))
 			}
-			for i := range keys {
-				ours(i)
+			for n := range keys {
+				memory.Take(budget.Charge{Budget: limit, Key: budget.KeyOf(address(n))}, 0)
 			}
 			withOurs, kept := heap(), float64(keys)-float64(memory.Forgotten())
 			store, err := memorystore.New(&memorystore.Config{Tokens: 100, Interval: time.Hour})
 			must(b, err)
 			peer := func(i int) { _, _, _, _, _ = store.Take(context.Background(), texts[i&(keys-1)]) }
-			for i := range keys {
-				peer(i)
+			for n := range keys {
+				_, _, _, _, _ = store.Take(context.Background(), address(n).String())
 			}
 			withBoth := heap()
 			if race(b, calls, ours, peer); keys > 1 {
@@ -112,14 +112,20 @@ func (d discard) Header() http.Header       { return d.header }
 func (discard) Write(p []byte) (int, error) { return len(p), nil }
 func (discard) WriteHeader(int)             {}
 
-// BenchmarkMiddleware admits a browser's page from each of 1,024 addresses in turn, with both at their defaults but for the rate.
+// BenchmarkMiddleware admits a browser's page from each of 1,024 addresses in turn, with both at their defaults
+// but for the rate. With shedding on, which is the default, ours also times the answer.
 func BenchmarkMiddleware(b *testing.B) {
+	b.Run("default", func(b *testing.B) { raceMiddleware(b, true) })
+	b.Run("no-shedding", func(b *testing.B) { raceMiddleware(b, false) })
+}
+
+func raceMiddleware(b *testing.B, sheds bool) {
 	var admitted, asked int
 	site := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		admitted++
 		w.WriteHeader(http.StatusOK)
 	})
-	limiter, err := crawlbrake.New(crawlbrake.Config{Offline: true, Budgets: crawlbrake.Budgets{Visitor: crawlbrake.Budget{Rate: "1000000r/s", Burst: new(1000)}}},
+	limiter, err := crawlbrake.New(crawlbrake.Config{Offline: true, Shedding: &sheds, Budgets: crawlbrake.Budgets{Visitor: crawlbrake.Budget{Rate: "1000000r/s", Burst: new(1000)}}},
 		crawlbrake.WithLogger(slog.New(slog.DiscardHandler)))
 	must(b, err)
 	defer limiter.Close()

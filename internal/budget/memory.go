@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	// DefaultKeys takes 32 MiB, of which only the pages in use are resident.
+	// DefaultKeys takes 32 MiB.
 	DefaultKeys = 1 << 21
 
 	ways    = 8 // slots that a key may lie in: two cache lines
@@ -57,7 +57,9 @@ func (s *slot) keep(tag uint32, b Bucket, rate Rate) {
 
 // NewMemory returns a table with room for about that many keys.
 func NewMemory(keys int) *Memory {
-	return &Memory{sets: make([][ways]slot, max(1, keys/ways)), shared: map[string]Bucket{}}
+	m := &Memory{sets: make([][ways]slot, max(1, keys/ways)), shared: map[string]Bucket{}}
+	useHugePages(m.sets)
+	return m
 }
 
 // Forgotten counts the keys that were dropped while still in debt.

@@ -2,6 +2,7 @@ package clientaddr
 
 import (
 	"log/slog"
+	"math/rand/v2"
 	"net/http"
 	"net/netip"
 	"sync/atomic"
@@ -20,7 +21,6 @@ type Watch struct {
 	Log *slog.Logger
 
 	warnedOfDefault atomic.Bool
-	seen            atomic.Uint64
 	votes, proxied  atomic.Uint64
 	quietUntil      atomic.Int64
 }
@@ -31,7 +31,7 @@ func (w *Watch) Observe(r *Resolver, peer, client netip.Addr, header http.Header
 		w.Log.Warn("believed a private peer about its client's address, since trusted_proxies is at its default. "+
 			"Behind Docker's port proxy or a TCP balancer, anyone could forge that header. Set trusted_proxies to your proxies, or to []", "peer", peer)
 	}
-	if n := w.seen.Add(1); n > 10*watchWindow && n%watchStride != 0 {
+	if w.votes.Load() >= 10*watchWindow && rand.Uint32()%watchStride != 0 {
 		return
 	}
 	advice := r.suspect(peer, client, header)

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/crawlbrake/crawlbrake/internal/endpoint"
 	"github.com/crawlbrake/crawlbrake/internal/engine"
@@ -16,10 +17,14 @@ import (
 // statusNoAnswer is nginx's code for a client that left before its answer.
 const statusNoAnswer = 499
 
-// An answer watches what is sent. It still flushes, hijacks and unwraps. It is not
-// pooled, since a handler that wrote too late would then write to another client.
+// An answer watches what is sent. It still flushes, hijacks and unwraps. Only its
+// progress is pooled, so a handler that writes too late cannot reach another client.
 type answer struct {
 	http.ResponseWriter
+	*progress
+}
+
+type progress struct {
 	Exchange
 	limiter *Limiter
 	request *http.Request
@@ -29,10 +34,22 @@ type answer struct {
 	mayBePage, isWhole bool
 }
 
+var (
+	progresses = sync.Pool{New: func() any { return new(progress) }}
+	// finished takes the place of a progress that has gone back to the pool. It has nothing left to note.
+	finished = &progress{Exchange: Exchange{Sent: http.StatusOK}}
+)
+
+func (l *Limiter) watchAnswer(w http.ResponseWriter, r *http.Request) *answer {
+	p := progresses.Get().(*progress)
+	p.limiter, p.request = l, r
+	return &answer{w, p}
+}
+
 func (a *answer) awaitOrigin(sheds bool) {
 	a.mayBePage = a.Kind == endpoint.Asset && a.Verdict != engine.Uncounted
 	// The time of an upload is the client's, and assets are fast even while pages queue.
-	a.isTimed = a.request.ContentLength == 0 && a.Kind != endpoint.Asset
+	a.isTimed = a.request.ContentLength == 0 && a.Kind != endpoint.Asset && (sheds || a.limiter.observe != nil)
 	if a.hasTicket = a.isTimed && sheds; a.hasTicket {
 		a.ticket = a.limiter.Engine.Gate.Enter(a.Rank, a.Began)
 	}
@@ -86,6 +103,9 @@ func (a *answer) finish() {
 	if a.limiter.observe != nil {
 		a.limiter.observe(a.request, &a.Exchange)
 	}
+	used := a.progress
+	a.progress, *used = finished, progress{}
+	progresses.Put(used)
 }
 
 func (a *answer) WriteHeader(status int) {
@@ -102,10 +122,14 @@ func (a *answer) Write(p []byte) (int, error) {
 		a.checkForPage(p)
 	}
 	n, err := a.ResponseWriter.Write(p)
-	if a.Method != http.MethodHead {
-		a.Bytes += int64(n)
-	}
+	a.count(int64(n))
 	return n, err
+}
+
+func (a *answer) count(n int64) {
+	if a.progress != finished && a.Method != http.MethodHead {
+		a.Bytes += n
+	}
 }
 
 // ReadFrom keeps sendfile for file servers.
@@ -114,7 +138,7 @@ func (a *answer) ReadFrom(r io.Reader) (int64, error) {
 		return io.Copy(struct{ io.Writer }{a}, r)
 	}
 	n, err := io.Copy(a.ResponseWriter, r)
-	a.Bytes += n
+	a.count(n)
 	return n, err
 }
 

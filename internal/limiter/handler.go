@@ -12,7 +12,7 @@ import (
 	"github.com/crawlbrake/crawlbrake/internal/robotscopy"
 )
 
-// An Exchange is one request, and what became of it.
+// An Exchange is one request, and what became of it. It is valid only until Options.Observe returns.
 type Exchange struct {
 	engine.Request
 	engine.Decision
@@ -29,7 +29,7 @@ type Exchange struct {
 func (l *Limiter) Handler(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		setup, peer := l.setup.Load(), clientaddr.Peer(r)
-		a := &answer{ResponseWriter: w, limiter: l, request: r}
+		a := l.watchAnswer(w, r)
 		defer a.finish()
 		l.describe(&a.Exchange, setup, peer, r)
 		if a.Kind == endpoint.Page && endpoint.IsRead(a.Method) && l.Robots.Declares(a.Host, a.Path, a.Query) {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"math/big"
 	"slices"
 	"strings"
 	"unsafe"
@@ -22,6 +23,7 @@ type block struct {
 	index     int
 	firstLine int
 	columns   []meaning // the W3C columns in force at its start
+	only      *big.Int  // if set, a bit for each line that is wanted
 }
 
 // text is valid until the buffer is used again.

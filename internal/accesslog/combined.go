@@ -56,7 +56,7 @@ func (p *parser) cutBracketedTime(line string) (head, rest string, millis int64)
 			break
 		}
 		if millis, ok := p.clock.parse(line[from : from+size]); ok {
-			if head = line[:from-1]; strings.Contains(head, `{"`) || strings.Contains(head, `, request: "`) {
+			if head = line[:from-1]; strings.IndexByte(head, '"') >= 0 && (strings.Contains(head, `{"`) || strings.Contains(head, `, request: "`)) {
 				break // it is within another format's line
 			}
 			return head, trimBlanks(line[from+size+1:]), millis

@@ -69,6 +69,13 @@ func (p *parser) reset() { p.fields, p.millis, p.fromErrorLog = fields{}, 0, fal
 
 // parse fills in a record from a line that is neither blank nor a comment.
 func (p *parser) parse(line string, r *Record) fault {
+	if p.Formats == nil && p.columns == nil && p.readStock(line, r) {
+		return noFault
+	}
+	return p.parseAny(line, r)
+}
+
+func (p *parser) parseAny(line string, r *Record) fault {
 	for _, format := range p.Formats {
 		if p.reset(); format.match(p, line) {
 			return p.build(r)
@@ -211,6 +218,10 @@ func (p *parser) findTarget(r *Record) {
 
 // splitRequest takes a request line, with or without its method and protocol.
 func splitRequest(line string) (method, target string) {
+	const get, protocol = "GET ", " HTTP/1.1"
+	if end := len(line) - len(protocol); end > len(get) && line[:len(get)+1] == get+"/" && line[end:] == protocol {
+		return http.MethodGet, line[len(get):end]
+	}
 	if target = line; line != "" && line[0] != '/' && !isURL(line) {
 		method, target = cutWord(line)
 	}
@@ -241,6 +252,9 @@ func (p *parser) findWaits(r *Record) {
 
 // decodeAgent undoes CloudFront's percent-encoding, which older logs apply twice.
 func decodeAgent(agent string) string {
+	if strings.HasPrefix(agent, "Mozilla/5.0 ") {
+		return agent
+	}
 	for i := 0; i < 2 && strings.IndexByte(agent, ' ') < 0 && strings.Contains(agent, "%2"); i++ {
 		if decoded, err := url.PathUnescape(agent); err == nil {
 			agent = decoded

@@ -3,11 +3,9 @@ package accesslog
 import (
 	"errors"
 	"io"
-	"math"
 	"os"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -81,13 +79,24 @@ func (l *Log) Scan(visit func([]Record)) (*Summary, error) {
 	return l.summary, err
 }
 
-// Rescan follows a Scan, and passes over the stretches of the log for whose
-// first and last Millis wanted is false. visit may still get records that are not wanted.
-func (l *Log) Rescan(wanted func(first, last int64) bool, visit func([]Record)) error {
-	return l.scan(func(s span) bool { return s.first <= s.last && wanted(s.first, s.last) }, visit)
+// Depth is how much of a stretch of the log a Rescan needs.
+type Depth int
+
+// The depths.
+const (
+	NoRecords Depth = iota
+	MarkedRecords
+	AllRecords
+)
+
+// Rescan follows a Scan. For each stretch of the log it asks need, with the
+// stretch's first and last Millis, which records to give to visit.
+func (l *Log) Rescan(need func(first, last int64) Depth, visit func([]Record)) error {
+	return l.scan(need, visit)
 }
 
-func (l *Log) scan(wanted func(span) bool, visit func([]Record)) error {
+// scan takes everything if need is nil.
+func (l *Log) scan(need func(first, last int64) Depth, visit func([]Record)) error {
 	l.scans.Add(1)
 	l.read.Store(0)
 	cores := runtime.GOMAXPROCS(0)
@@ -100,12 +109,12 @@ func (l *Log) scan(wanted func(span) bool, visit func([]Record)) error {
 		workers.Go(func() {
 			w := worker{parser: newParser(&l.options)}
 			for b := range blocks {
-				seen, times := w.readBlock(&b)
+				seen := w.readBlock(&b)
 				if len(w.records) > 0 {
 					visit(w.records)
 				}
 				if l.summary == nil {
-					l.sources[b.source].note(b.index, &seen, times)
+					l.sources[b.source].note(b.index, &seen, newStretch(w.records, b.firstLine))
 				}
 				free <- b.buffer
 			}
@@ -114,19 +123,25 @@ func (l *Log) scan(wanted func(span) bool, visit func([]Record)) error {
 	var readers errgroup.Group
 	readers.SetLimit(min(cores, maxOpen))
 	for i, s := range l.sources {
-		if wanted != nil && !slices.ContainsFunc(s.spans, wanted) {
+		if need != nil && !slices.ContainsFunc(s.stretches, func(s stretch) bool { return s.depth(need) > NoRecords }) {
 			continue
 		}
+		emit := func(b block) {
+			depth := AllRecords
+			if need != nil && b.index < len(s.stretches) {
+				depth = s.stretches[b.index].depth(need)
+			}
+			if depth == MarkedRecords {
+				b.only = s.stretches[b.index].marks
+			}
+			if b.source = i; depth == NoRecords {
+				free <- b.buffer
+			} else {
+				blocks <- b
+			}
+		}
 		readers.Go(func() error {
-			err := s.read(&l.read, func(text io.Reader) error {
-				return split(text, free, func(b block) {
-					if b.source = i; wanted == nil || b.index < len(s.spans) && wanted(s.spans[b.index]) {
-						blocks <- b
-					} else {
-						free <- b.buffer
-					}
-				})
-			})
+			err := s.read(&l.read, func(text io.Reader) error { return split(text, free, emit) })
 			if broken, ok := errors.AsType[damage](err); ok {
 				s.damage = broken.error
 				return nil
@@ -138,53 +153,4 @@ func (l *Log) scan(wanted func(span) bool, visit func([]Record)) error {
 	close(blocks)
 	workers.Wait()
 	return err
-}
-
-// A span is the first and last Millis of some records.
-type span struct{ first, last int64 }
-
-var noSpan = span{math.MaxInt64, math.MinInt64}
-
-func (s span) join(other span) span { return span{min(s.first, other.first), max(s.last, other.last)} }
-
-type worker struct {
-	*parser
-	records []Record
-}
-
-// readBlock leaves the block's records in w.records.
-func (w *worker) readBlock(b *block) (seen tally, times span) {
-	wanted := span{math.MinInt64, math.MaxInt64}
-	if !w.Since.IsZero() {
-		wanted.first = w.Since.UnixMilli()
-	}
-	if !w.Until.IsZero() {
-		wanted.last = w.Until.UnixMilli() - 1
-	}
-	w.columns, w.records, w.clock.usedZone, times = b.columns, w.records[:0], false, noSpan
-	for text, number := b.text(), b.firstLine; text != ""; number++ {
-		var line string
-		if line, text, _ = strings.Cut(text, "\n"); len(strings.TrimSuffix(line, "\r")) > maxLine {
-			seen.skip(number, "", faultTooLong)
-			continue
-		}
-		if line = trimLine(line); line == "" || line[0] == '#' {
-			if names, found := strings.CutPrefix(line, fieldsDirective); found {
-				w.columns = parseColumns(names)
-			}
-			continue
-		}
-		n := len(w.records)
-		w.records = slices.Grow(w.records, 1)
-		r := &w.records[:n+1][n]
-		if why := w.parse(line, r); why != noFault {
-			seen.skip(number, line, why)
-		} else if seen.count(r); wanted.first <= r.Millis && r.Millis <= wanted.last {
-			r.File, r.Line, w.records = b.source, number, w.records[:n+1]
-			seen.given++
-			times = times.join(span{r.Millis, r.Millis})
-		}
-	}
-	seen.usedZone = w.clock.usedZone
-	return seen, times
 }

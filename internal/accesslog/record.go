@@ -71,6 +71,8 @@ type Record struct {
 
 	// File, an index into Summary.Files, and Line order the requests of one instant.
 	File, Line int
+	// Marked is for a visit of the first Scan to set, so that Rescan can find the record quickly.
+	Marked bool
 }
 
 // Time returns Millis as a time.

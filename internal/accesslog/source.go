@@ -28,10 +28,10 @@ type source struct {
 	spool    *os.File // a copy of what can be read only once
 
 	// The first scan fills these in.
-	damage error
-	mu     sync.Mutex
-	seen   tally
-	spans  []span // by block
+	damage    error
+	mu        sync.Mutex
+	seen      tally
+	stretches []stretch // by block
 }
 
 func findSources(paths []string, stdin io.Reader) (sources []*source, err error) {

@@ -89,13 +89,13 @@ func (t *tally) failed() (n int) {
 }
 
 // note takes in one block.
-func (s *source) note(index int, b *tally, times span) {
+func (s *source) note(index int, b *tally, covered stretch) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for len(s.spans) <= index {
-		s.spans = append(s.spans, noSpan)
+	for len(s.stretches) <= index {
+		s.stretches = append(s.stretches, stretch{})
 	}
-	s.spans[index] = times
+	s.stretches[index] = covered
 	t := &s.seen
 	t.requests += b.requests
 	t.given += b.given
@@ -136,7 +136,7 @@ func (s *source) unusable() error {
 }
 
 func summarise(sources []*source, o *Options) (*Summary, error) {
-	sum, times := &Summary{Examples: []Skip{}}, noSpan
+	sum, times := &Summary{Examples: []Skip{}}, stretch{}
 	hasAgents := slices.ContainsFunc(sources, func(s *source) bool { return s.seen.withAgent > 0 })
 	var zoneless []string
 	for _, s := range sources {
@@ -164,8 +164,8 @@ func summarise(sources []*source, o *Options) (*Summary, error) {
 			example.File = s.name
 			sum.Examples = append(sum.Examples, example)
 		}
-		for _, blockTimes := range s.spans {
-			times = times.join(blockTimes)
+		for _, covered := range s.stretches {
+			times.cover(covered.first, covered.last)
 		}
 		if t.usedZone && o.Zone == nil {
 			zoneless = append(zoneless, s.name)

@@ -111,6 +111,9 @@ func unescape(text string) string {
 
 // parseAddress reads an address, or the last of a list. A Unix socket counts as loopback.
 func parseAddress(text string) (netip.Addr, bool) {
+	if address, rest := cutIPv4(text); rest == "" {
+		return address, address.IsValid()
+	}
 	if comma := strings.LastIndexByte(text, ','); comma >= 0 {
 		text = trimBlanks(text[comma+1:])
 	}

@@ -38,8 +38,10 @@ func (c *clock) parse(text string) (millis int64, ok bool) {
 			millis, ok = c.parseLayouts(text)
 		}
 	}
-	return millis, ok && earliestMillis <= millis && millis < latestMillis
+	return millis, ok && isPlausible(millis)
 }
+
+func isPlausible(millis int64) bool { return earliestMillis <= millis && millis < latestMillis }
 
 // parseCommon is the fast path for $time_local.
 func (c *clock) parseCommon(text string) (int64, bool) {

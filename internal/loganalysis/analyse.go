@@ -51,7 +51,7 @@ func Analyse(ctx context.Context, log *accesslog.Log, identifier *Identifier, en
 	}
 	inquiry := newInquiry(a, subject)
 	if inquiry.isNeeded() {
-		if err := log.Rescan(inquiry.wants, inquiry.add); err != nil {
+		if err := log.Rescan(inquiry.needs, inquiry.add); err != nil {
 			return nil, err
 		}
 	}

@@ -131,6 +131,8 @@ func (b *Blame) describe(runs int, period time.Duration) string {
 	which := "it"
 	if b.Examined < runs {
 		which = fmt.Sprintf("%d of the worst %d", top.Led, b.Examined)
+	} else if runs > 1 && top.Led == runs {
+		which = "each"
 	} else if runs > 1 {
 		which = fmt.Sprintf("%d of them", top.Led)
 	}

@@ -33,7 +33,7 @@ func (c *census) add(records []accesslog.Record) {
 	claims := c.identifier.Observe(records)
 	answers := make([]answer, len(claims))
 	for i := range claims {
-		answers[i] = answerTo(&claims[i])
+		answers[i], claims[i].Marked = answerTo(&claims[i]), claims[i].Crawler.Purpose == crawler.Search
 	}
 	var nameless []*crawler.Crawler
 	requests, hasRobots, hasVerdicts := 0, false, false

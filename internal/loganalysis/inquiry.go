@@ -87,8 +87,14 @@ func (q *inquiry) windowIn(first, last int64) *window {
 	return nil
 }
 
-func (q *inquiry) wants(first, last int64) bool {
-	return q.windowIn(first, last) != nil || first <= q.followUp.last && q.followUp.first <= last
+func (q *inquiry) needs(first, last int64) accesslog.Depth {
+	switch {
+	case q.windowIn(first, last) != nil:
+		return accesslog.AllRecords
+	case first <= q.followUp.last && q.followUp.first <= last:
+		return accesslog.MarkedRecords // the census marked the search crawlers'
+	}
+	return accesslog.NoRecords
 }
 
 // add is safe for concurrent use.

@@ -110,11 +110,11 @@ func (a *analysis) weighPages(outages []Outage, pages []bounded.Cell) {
 		start := o.Start.Add(time.Second) // a crawler takes a moment to stop
 		from := slices.MaxFunc([]time.Time{a.First.Truncate(time.Second), o.Start.Add(-copyLife)}, time.Time.Compare)
 		end := slices.MinFunc([]time.Time{o.End, a.Last.Truncate(time.Second).Add(time.Second)}, time.Time.Compare)
-		known, length := start.Sub(from), max(end.Sub(start), 0)
-		usual := float64(before(start)-before(from)) * length.Seconds() / known.Seconds()
+		known, length := max(o.Start.Sub(from), time.Second), max(end.Sub(start), 0)
+		usual := float64(before(o.Start)-before(from)) * length.Seconds() / known.Seconds()
 		o.Pages, o.UsualPages = max(before(end)-before(start), 0), int(math.Round(usual))
 		switch {
-		case known < length/12 || a.isErrorLogOnly():
+		case known < min(length, time.Hour) || a.isErrorLogOnly():
 			o.UsualPages, o.PagesFell = 0, NotSeen
 		case usual < fewPages && o.Pages < fewPages:
 			o.PagesFell = NotSeen

@@ -26,7 +26,11 @@ func (p *Printer) Logs(r *loganalysis.Report, zone *time.Location) {
 		}
 	}
 	p.gap()
-	p.findings(r.Findings, slices.ContainsFunc(r.Crawlers, func(row loganalysis.Row) bool { return len(row.Hosts) > 1 }))
+	findings := slices.Clone(r.Findings)
+	for i := range findings {
+		findings[i].Crawlers = nil // each message names its crawler
+	}
+	p.findings(findings, d.hasManyHosts())
 	p.gap()
 	for _, u := range r.Unknown {
 		p.headline(u.Place, yellow, "unknown", u.Reason, "")
@@ -79,6 +83,16 @@ func (d logDocument) Tone() string {
 		return "warn"
 	}
 	return "good"
+}
+
+func (d logDocument) hasManyHosts() bool {
+	hosts := map[string]bool{}
+	for _, row := range d.Crawlers {
+		for _, h := range row.Hosts {
+			hosts[h.Host] = true
+		}
+	}
+	return len(hosts) > 1
 }
 
 func (d logDocument) when(t time.Time) string { return t.In(d.zone).Format(time.DateTime) }

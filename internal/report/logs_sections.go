@@ -92,12 +92,7 @@ func commonStatuses(f loganalysis.Figures) string {
 }
 
 func (d logDocument) crawlers() logPart {
-	hosts := map[string]bool{}
-	for _, row := range d.Crawlers {
-		for _, h := range row.Hosts {
-			hosts[h.Host] = true
-		}
-	}
+	manyHosts := d.hasManyHosts()
 	var rows [][]string
 	for _, row := range d.Crawlers {
 		add := func(name, identity, host string, f loganalysis.Figures) {
@@ -106,7 +101,7 @@ func (d logDocument) crawlers() logPart {
 		host := ""
 		if len(row.Hosts) > 1 {
 			host = many(len(row.Hosts), "host")
-		} else if len(row.Hosts) == 1 && len(hosts) > 1 {
+		} else if len(row.Hosts) == 1 && manyHosts {
 			host = row.Hosts[0].Host
 		}
 		add(row.Name, string(row.Identity), host, row.Figures)
@@ -130,7 +125,7 @@ func (d logDocument) verdicts() logPart {
 }
 
 func (d logDocument) outages() logPart {
-	manyHosts := slices.ContainsFunc(d.Crawlers, func(row loganalysis.Row) bool { return len(row.Hosts) > 1 })
+	manyHosts := d.hasManyHosts()
 	var rows [][]string
 	for _, o := range d.Outages {
 		length := loganalysis.Spoken(o.End.Sub(o.Start))

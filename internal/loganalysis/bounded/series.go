@@ -17,10 +17,14 @@ type Series struct {
 	cells map[place]extent
 }
 
-type place struct {
-	slot         int64
-	stream, kind int32
-}
+// A place is a slot, a stream and a kind in one word, which is a map's fastest key.
+type place uint64
+
+const (
+	kindBits   = 12
+	streamBits = 16
+	slotAt     = kindBits + streamBits
+)
 
 type extent struct {
 	first, last int64
@@ -37,16 +41,15 @@ type Cell struct {
 // NewSeries returns a Series of at most limit cells, or one for each stream and kind if those are more.
 func NewSeries(limit int) *Series { return &Series{limit: limit, cells: map[place]extent{}} }
 
-// Add counts an event.
+// Add counts an event. A stream is under 65,536, and a kind under 4,096.
 func (s *Series) Add(stream, kind int, millis int64) {
-	s.merge(place{millis / 1000 >> s.shift, int32(stream), int32(kind)}, extent{millis, millis, 1})
+	s.merge(place(millis/1000>>s.shift)<<slotAt|place(stream<<kindBits|kind), extent{millis, millis, 1})
 	for len(s.cells) > s.limit && s.shift < maxShift {
 		fine := s.cells
 		s.cells = make(map[place]extent, len(fine))
 		s.shift++
 		for at, e := range fine {
-			at.slot >>= 1
-			s.merge(at, e)
+			s.merge(at>>(slotAt+1)<<slotAt|at%(1<<slotAt), e)
 		}
 	}
 }
@@ -65,7 +68,8 @@ func (s *Series) Slot() time.Duration { return time.Second << min(s.shift, 32) }
 func (s *Series) Cells() map[int][]Cell {
 	streams := map[int][]Cell{}
 	for at, e := range s.cells {
-		streams[int(at.stream)] = append(streams[int(at.stream)], Cell{int(at.kind), e.first, e.last, e.events})
+		stream := int(at >> kindBits % (1 << streamBits))
+		streams[stream] = append(streams[stream], Cell{int(at % (1 << kindBits)), e.first, e.last, e.events})
 	}
 	for _, cells := range streams {
 		sortCells(cells)

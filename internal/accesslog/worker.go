@@ -1,0 +1,93 @@
+package accesslog
+
+import (
+	"math"
+	"math/big"
+	"slices"
+	"strings"
+)
+
+// A worker turns blocks into records.
+type worker struct {
+	*parser
+	records []Record
+}
+
+// readBlock leaves the block's records in w.records.
+func (w *worker) readBlock(b *block) (seen tally) {
+	since, until := int64(math.MinInt64), int64(math.MaxInt64)
+	if !w.Since.IsZero() {
+		since = w.Since.UnixMilli()
+	}
+	if !w.Until.IsZero() {
+		until = w.Until.UnixMilli()
+	}
+	w.columns, w.records, w.clock.usedZone = b.columns, w.records[:0], false
+	for text, number := b.text(), b.firstLine; text != ""; number++ {
+		line := text
+		if end := strings.IndexByte(text, '\n'); end >= 0 {
+			line, text = text[:end], text[end+1:]
+		} else {
+			text = ""
+		}
+		if len(line) > maxLine && line[maxLine:] != "\r" {
+			seen.skip(number, "", faultTooLong)
+			continue
+		}
+		if line = trimLine(line); line == "" || line[0] == '#' {
+			if names, found := strings.CutPrefix(line, fieldsDirective); found {
+				w.columns = parseColumns(names)
+			}
+			continue
+		}
+		if b.only != nil && b.only.Bit(number-b.firstLine) == 0 {
+			continue
+		}
+		n := len(w.records)
+		w.records = slices.Grow(w.records, 1)
+		r := &w.records[:n+1][n]
+		if why := w.parse(line, r); why != noFault {
+			seen.skip(number, line, why)
+		} else if seen.count(r); since <= r.Millis && r.Millis < until {
+			r.File, r.Line, w.records = b.source, number, w.records[:n+1]
+		}
+	}
+	seen.given, seen.usedZone = len(w.records), w.clock.usedZone
+	return seen
+}
+
+// A stretch is what the first scan remembers of a block.
+type stretch struct {
+	first, last int64    // Millis; 0 if it has no record
+	marks       *big.Int // a bit for each line; nil if none is marked
+}
+
+func newStretch(records []Record, firstLine int) (s stretch) {
+	for i := len(records) - 1; i >= 0; i-- {
+		r := &records[i]
+		if s.cover(r.Millis, r.Millis); r.Marked {
+			if s.marks == nil {
+				s.marks = new(big.Int)
+			}
+			s.marks.SetBit(s.marks, r.Line-firstLine, 1)
+		}
+	}
+	return s
+}
+
+func (s *stretch) cover(first, last int64) {
+	if s.first == 0 || first != 0 && first < s.first {
+		s.first = first
+	}
+	s.last = max(s.last, last)
+}
+
+func (s stretch) depth(need func(first, last int64) Depth) Depth {
+	if s.first == 0 {
+		return NoRecords
+	}
+	if depth := need(s.first, s.last); depth != MarkedRecords || s.marks != nil {
+		return depth
+	}
+	return NoRecords
+}

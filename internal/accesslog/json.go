@@ -14,6 +14,8 @@ func (p *parser) readJSON(line string) fault {
 	if line = strings.TrimSuffix(line, ","); line[len(line)-1] != '}' {
 		return faultCutOff
 	}
+	// nginx writes nothing for an empty variable outside quotes, and the next key would pass for its value.
+	line = strings.ReplaceAll(strings.ReplaceAll(line, `":,`, `":"",`), `": ,`, `":"",`)
 	var entry jsonEntry
 	p.readObject(gjson.Parse(line), "", &entry, 0)
 	switch isRequest := p.has(fStatus) || p.hasTarget(); {

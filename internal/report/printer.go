@@ -3,10 +3,12 @@ package report
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 	"unicode"
 
@@ -177,11 +179,19 @@ func (p *Printer) headline(place rules.Place, s style, level, message, rule stri
 
 // JSON writes a value as indented JSON.
 func JSON[T any](w io.Writer, value T) error {
-	encoder := json.NewEncoder(w)
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	_, err := w.Write(rawControl.ReplaceAllFunc(text.Bytes(), func(control []byte) []byte { return fmt.Appendf(nil, `\u%04x`, bytes.Runes(control)[0]) }))
+	return err
 }
+
+// rawControl is the control characters that JSON allows as they are, and that some terminals obey.
+var rawControl = regexp.MustCompile(`[\x{7f}-\x{9f}]`)
 
 // list joins up to three items, and counts the rest.
 func list(items []string) string {

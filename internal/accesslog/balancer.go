@@ -20,11 +20,12 @@ func (p *parser) readALB(line string) fault {
 	stamp, rest := cutWord(rest)
 	var values [len(albColumns)]string
 	for i, column := range albColumns {
-		if column == fRequest && (!strings.HasPrefix(rest, `"`) || !isAddress(values[1]) || values[3] != "-1" && thousandths(values[3]) < 0) {
+		switch {
+		case column == fRequest && (!strings.HasPrefix(rest, `"`) || !isAddress(values[1]) || values[3] != "-1" && thousandths(values[3]) < 0):
 			return faultUnknown
-		} else if column == fAgent && rest == "" {
+		case column == fAgent && rest == "":
 			return faultNoAgent
-		} else if column == fAgent && strings.Count(rest, `"`) < 2 {
+		case column == fAgent && strings.Count(rest, `"`) < 2:
 			return faultCutOff
 		}
 		values[i], rest = cutValue(rest)

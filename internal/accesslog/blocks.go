@@ -68,12 +68,23 @@ func fill(text io.Reader, buffer []byte) (_ []byte, end int, err error) {
 			n, err = text.Read(buffer[len(buffer) : start+blockSize])
 			buffer = buffer[:len(buffer)+n]
 		}
+		endLinesAtCR(buffer[start:])
 		if err != nil {
 			return buffer, len(buffer), err
 		}
 		if last := bytes.LastIndexByte(buffer[start:], '\n'); last >= 0 {
 			return buffer, start + last + 1, nil
 		}
+	}
+}
+
+// endLinesAtCR mends text whose lines end in a bare CR. Elsewhere a CR within a line is data.
+func endLinesAtCR(text []byte) {
+	if text = bytes.TrimRight(text, "\n"); bytes.IndexByte(text, '\n') >= 0 {
+		return
+	}
+	for i := bytes.IndexByte(text, '\r'); i >= 0; i = bytes.IndexByte(text, '\r') {
+		text[i], text = '\n', text[i+1:]
 	}
 }
 

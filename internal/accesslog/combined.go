@@ -9,6 +9,9 @@ func (p *parser) readCombined(line string) fault {
 	if millis == 0 {
 		return faultUnknown
 	}
+	if strings.Contains(rest, `] "GET /`) {
+		return faultJoined
+	}
 	// The request is the quoted text that the status follows.
 	var request, status string
 	between := rest
@@ -126,8 +129,11 @@ func (p *parser) readHeaders(rest string) fault {
 	} else if surelyAgent(referrer) {
 		p.set(fAgent, unescape(referrer))
 	}
-	p.readExtras(rest)
-	p.guess(fAgent, agent)
+	// A key such as ua= often holds the upstream's address.
+	if p.readExtras(rest); p.rank[fAgent] != rankPlaced && !surelyAgent(p.value[fAgent]) {
+		p.value[fAgent] = ""
+		p.set(fAgent, agent)
+	}
 	return noFault
 }
 

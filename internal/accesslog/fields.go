@@ -23,7 +23,6 @@ const (
 	fStatus
 	fBytes
 	fVerdict
-	fConnVerdict
 	fTook
 	fUpstreamTook
 	fQueuedMillis
@@ -54,8 +53,6 @@ var spellings = [fieldCount]string{
 	fStatus: "downstreamstatus edgeresponsestatus scstatus status statuscode responsestatus responsestatuscode " +
 		"httpresponsestatuscode httpstatus httpstatuscode responsecode httpcode code response",
 	fBytes:        "bodybytessent bytessent downstreamcontentsize edgeresponsebytes scbytes bodybytes responsesize size bytes length",
-	fVerdict:      "limitreqstatus",
-	fConnVerdict:  "limitconnstatus",
 	fTook:         "requesttime rt reqtime responsetime",
 	fUpstreamTook: "upstreamresponsetime urt upstreamtime",
 }
@@ -67,16 +64,16 @@ type meaning struct {
 }
 
 const (
-	rankGuessed = 1 // known only by the look of its value
-	rankPlaced  = 50
-	rankBest    = 100
+	rankGuessed = 1   // known only by the look of its value
+	rankNamed   = 100 // the best of a field's spellings
+	rankPlaced  = 101 // known by its place in the format, which no appended key may overrule
 )
 
 var meanings = func() map[string]meaning {
 	table := map[string]meaning{}
 	for f, names := range spellings {
 		for i, name := range strings.Fields(names) {
-			table[name] = meaning{field(f), uint8(rankBest - i)}
+			table[name] = meaning{field(f), uint8(rankNamed - i)}
 		}
 	}
 	return table
@@ -111,7 +108,7 @@ func (f *fields) offer(m meaning, value string) {
 	}
 }
 
-// offerNamed also knows a verdict by its value, since its name is the operator's choice.
+// offerNamed knows a verdict by its value, since its name is the operator's choice.
 func (f *fields) offerNamed(m meaning, value string) {
 	if m.field != fNone {
 		f.offer(m, value)

@@ -60,6 +60,9 @@ func (p *parser) readObject(object gjson.Result, parent string, entry *jsonEntry
 		switch {
 		case key == "client_ip" && parent == "request":
 			p.set(fClient, text)
+		case key == "client_ip" || key == "clientip": // the peer, or what a map made of a header
+			p.offer(m, text)
+			p.guess(fForwarded, text)
 		case key == "level":
 			entry.hasLevel = true
 		case key == "logger":

@@ -24,6 +24,7 @@ const (
 	faultNoColumns
 	faultColumns
 	faultCutOff
+	faultJoined
 	faultNoTime
 	faultNoAddress
 	faultNoTarget
@@ -41,6 +42,7 @@ var faultReasons = [faultCount]string{
 	faultNoColumns: "no #Fields line names its columns",
 	faultColumns:   "it has other columns than the #Fields line names",
 	faultCutOff:    "it is cut off",
+	faultJoined:    "it runs into the next line",
 	faultNoTime:    "it has no time that can be read",
 	faultNoAddress: "it has no client IP address",
 	faultNoTarget:  "it has no request path",
@@ -239,12 +241,7 @@ func (p *parser) findWaits(r *Record) {
 		return time.Duration(min(max(millis, 0), 24*time.Hour.Milliseconds())) * time.Millisecond
 	}
 	v := &p.value
-	if p.has(fVerdict) || p.has(fConnVerdict) {
-		r.Verdict = max(parseVerdict(v[fVerdict]), parseVerdict(v[fConnVerdict]))
-	}
-	if v[fTook] != "" {
-		r.Took = duration(thousandths(v[fTook]))
-	}
+	r.Verdict, r.Took = parseVerdict(v[fVerdict]), duration(thousandths(v[fTook]))
 	if r.Queued = duration(number(v[fQueuedMillis])); r.Verdict == Delayed {
 		r.Queued = max(r.Took-duration(thousandths(v[fUpstreamTook])), 0)
 	}

@@ -80,6 +80,17 @@ func TestLinesKeepTheirNumbersAcrossBlocks(t *testing.T) {
 	}
 }
 
+func TestAnyLineEndGivesTheSameRecords(t *testing.T) {
+	for _, n := range []int{3, 20_000} {
+		want, _ := read(t, lines(n))
+		for _, end := range []string{"\r\n", "\r", " \n"} {
+			if got, _ := read(t, strings.ReplaceAll(lines(n), "\n", end)); !slices.Equal(got, want) {
+				t.Errorf("%d lines that end in %q gave %d records", n, end, len(got))
+			}
+		}
+	}
+}
+
 func TestColumnsChangeWithinAFile(t *testing.T) {
 	records, _ := read(t, "#Fields: date time c-ip sc-status cs-uri-stem cs(User-Agent)\n"+strings.Repeat("2026-12-01 00:00:00 192.0.2.1 200 /a x\n", 10_000)+
 		"#Fields: cs-uri-stem sc-status c-ip cs(User-Agent) time date\n"+strings.Repeat("/a 200 192.0.2.1 x 00:00:00 2026-12-01\n", 10_000))
@@ -135,10 +146,10 @@ func TestASkippedRefusalIsAGap(t *testing.T) {
 func TestAFolderIsReadOnceWithoutItsOtherFiles(t *testing.T) {
 	dir := nginxtest.Write(t, map[string]string{
 		"access.log": lines(3), "old/access.log.1": lines(2), "empty.log": "", "nginx.pid": "7\n", ".git/x.log": lines(9),
-		"error.log": "2026/12/01 00:00:00 [notice] 7#7: signal process started\n",
+		"error.log": "2026/12/01 00:00:00 [notice] 7#7: signal process started\n#0 trace\nthrown in a.php\n\" while reading, client: 192.0.2.1, request: \"GET / HTTP/1.1\"\n",
 	})
 	summary, err := open(t, "", dir, filepath.Join(dir, "access.log")).Scan(func([]accesslog.Record) {})
-	if err != nil || summary.Requests != 5 || summary.Messages != 1 || len(summary.Notices) != 1 || !strings.Contains(summary.Notices[0], "nginx.pid") {
+	if err != nil || summary.Requests != 5 || summary.Messages != 3 || len(summary.Notices) != 1 || !strings.Contains(summary.Notices[0], "nginx.pid") {
 		t.Errorf("got %+v, %v", summary, err)
 	}
 }

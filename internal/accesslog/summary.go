@@ -46,8 +46,8 @@ type tally struct {
 
 	faults   [faultCount]int
 	examples []Skip
-	suspects int // skipped lines that look like a refusal of a search crawler
-	logLike  bool
+	suspects int  // skipped lines that look like a refusal of a search crawler
+	logLike  bool // some skipped line looks like a request
 	usedZone bool
 }
 
@@ -74,9 +74,10 @@ func (t *tally) skip(number int, line string, why fault) {
 	}
 	c := crawler.Claimed(line)
 	isSearch := c != nil && c.Purpose == crawler.Search
-	t.logLike = t.logLike || isSearch || strings.Contains(line, "HTTP/") || strings.Contains(line, "Mozilla/")
+	endsMessage := strings.Contains(line, ", client: ") // PHP's errors run over many lines of the error log
+	t.logLike = t.logLike || !endsMessage && (isSearch || strings.Contains(line, "HTTP/") || strings.Contains(line, "Mozilla/"))
 	mayHideAgent := why == faultNoAgent || why == faultCutOff && !strings.Contains(line, ")") || why == faultColumns
-	if (isSearch || c == nil && mayHideAgent) && refusalWord.MatchString(line) {
+	if (isSearch || why == faultJoined || c == nil && mayHideAgent) && refusalWord.MatchString(line) {
 		t.suspects++
 	}
 }
@@ -123,9 +124,10 @@ func (s *source) unusable() error {
 		}
 	}
 	advice := "Give its log_format with --log-format, or nginx's config with --log-format-from."
-	if commonest == faultNoAgent {
+	switch commonest {
+	case faultNoAgent:
 		advice = agentAdvice
-	} else if commonest == faultBinary || commonest == faultTooLong || commonest == faultMismatch {
+	case faultBinary, faultTooLong, faultMismatch:
 		advice = ""
 	}
 	where := "the commonest reason"
@@ -145,11 +147,15 @@ func summarise(sources []*source, o *Options) (*Summary, error) {
 		if s.damage != nil {
 			sum.Gaps = append(sum.Gaps, fmt.Sprintf("%s is cut off or damaged (%v), and only its first %d lines were read", s.name, s.damage, t.requests+t.failed()))
 		}
-		switch isErrorLog := t.faults[faultMessage] > t.failed() && !t.logLike; {
+		// Among a server's messages, a line that looks nothing like a request is part of one.
+		if t.faults[faultMessage]+t.fromErrorLog > 0 && t.failed() == t.faults[faultUnknown] && !t.logLike {
+			t.faults[faultMessage], t.faults[faultUnknown], t.examples = t.faults[faultMessage]+t.failed(), 0, nil
+		}
+		switch {
 		case t.requests == 0 && t.failed() > 0 && s.inFolder && !t.logLike && t.faults[faultBinary] == 0:
 			sum.Notices = append(sum.Notices, s.name+" is no access log, and was left out")
 			continue
-		case t.failed() > t.requests && !isErrorLog && (s.damage == nil || t.failed() > 1):
+		case t.failed() > t.requests && (s.damage == nil || t.failed() > 1):
 			return nil, s.unusable()
 		case t.withAgent == 0 && t.requests > t.fromErrorLog && (!hasAgents || t.refused > 0):
 			return nil, fmt.Errorf("%s: no line has a user agent, so no crawler can be told from a visitor\n%s", s.name, agentAdvice)

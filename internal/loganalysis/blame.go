@@ -15,28 +15,37 @@ const (
 )
 
 // blame names the busiest clients and paths of each window, and of all together.
+// It looks further back than a minute only if no one stands out in that.
 func blame(windows []*window, runs []Run) *Blame {
 	b := &Blame{Examined: len(windows)}
 	clients, led, paths := map[client]int{}, map[client]int{}, map[string]int{}
 	for _, w := range windows {
-		ownClients, ownPaths := w.clients.Counts(), w.paths.Counts()
-		for who, n := range ownClients {
-			clients[who] += n
-		}
-		for pattern, n := range ownPaths {
-			paths[pattern] += n
-		}
-		ranking := rank(ownClients, nil)
-		if len(ranking) > 0 && standsOut(ranking[0].Requests, w.requests) {
-			led[ranking[0].key]++
+		ownClients, ownPaths, requests := map[client]int{}, map[string]int{}, 0
+		var ranking []ranked
+		for _, traffic := range []*traffic{&w.lastMinute, &w.earlier} {
+			addCounts(ownClients, traffic.clients.Counts())
+			addCounts(ownPaths, traffic.paths.Counts())
+			requests, b.isEstimate = requests+traffic.requests, b.isEstimate || !traffic.clients.IsExact() || !traffic.paths.IsExact()
+			if ranking = rank(ownClients, nil); len(ranking) > 0 && standsOut(ranking[0].Requests, requests) {
+				led[ranking[0].key]++
+				break
+			}
 		}
 		w.run.Clients, w.run.Paths = spenders(ranking, maxPerRun), busiest(ownPaths, maxPerRun, nil)
-		b.Requests += w.requests
+		addCounts(clients, ownClients)
+		addCounts(paths, ownPaths)
+		b.Requests += requests
 	}
 	b.Clients, b.Paths = spenders(rank(clients, led), maxSpenders), busiest(paths, maxSpenders, nil)
 	period := recurrence(runs)
 	b.Every, b.Summary = Seconds(period.Seconds()), b.describe(len(runs), period)
 	return b
+}
+
+func addCounts[K comparable](to, from map[K]int) {
+	for key, n := range from {
+		to[key] += n
+	}
 }
 
 // standsOut keeps a client that merely happened to be there from being blamed.
@@ -126,17 +135,18 @@ func (b *Blame) describe(runs int, period time.Duration) string {
 	}
 	top, found := b.culprit()
 	if !found {
-		return text + ". No one client stands out in the minute before."
+		return text + ". No one client stands out in the minutes before."
 	}
 	which := "it"
-	if b.Examined < runs {
+	switch {
+	case b.Examined < runs:
 		which = fmt.Sprintf("%d of the worst %d", top.Led, b.Examined)
-	} else if runs > 1 && top.Led == runs {
+	case runs > 1 && top.Led == runs:
 		which = "each"
-	} else if runs > 1 {
+	case runs > 1:
 		which = fmt.Sprintf("%d of them", top.Led)
 	}
-	text += fmt.Sprintf(". In the minute before %s, the busiest client was %s.", which, top.Name())
+	text += fmt.Sprintf(". Just before %s, the busiest client was %s.", which, top.Name())
 	if top.Via != "" {
 		return text + " It connects from " + top.Via + ", as the crawler does, so a limit by address counts them as one."
 	} else if top.Crawler == "" {

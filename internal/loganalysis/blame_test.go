@@ -31,7 +31,14 @@ func TestTheJobBehindTheProxyIsBlamed(t *testing.T) {
 
 func TestACrawlerCanSpendItsOwnBudget(t *testing.T) {
 	r := analyse(t, google.repeats(0, time.Minute, time.Second, "/#", 200), google.gets(time.Minute, "/", 429), visitor.repeats(0, time.Minute, 5*time.Second, "/", 200))
-	expect(t, "summary", r.Blame.Summary, "The refusals came in 1 run. In the minute before it, the busiest client was Googlebot itself.")
+	expect(t, "summary", r.Blame.Summary, "The refusals came in 1 run. Just before it, the busiest client was Googlebot itself.")
+}
+
+func TestAJobThatHasJustEndedIsBlamed(t *testing.T) {
+	job := actor{address: "192.0.2.50", agent: "imgsync/2.1"}
+	r := analyse(t, job.repeats(0, time.Minute, time.Second, "/#", 200), visitor.gets(3*time.Minute, "/", 200), google.gets(3*time.Minute, "/", 429))
+	expect(t, "summary", r.Blame.Summary, "The refusals came in 1 run. Just before it, the busiest client was 192.0.2.50 (imgsync/2.1). "+
+		"It has another address than the crawler, so it is the cause only if one key or one backend serves both.")
 }
 
 func TestOnlyRegularRunsRecur(t *testing.T) {

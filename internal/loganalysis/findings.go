@@ -197,6 +197,9 @@ func (a *analysis) judgeErrorLog() {
 			a.find(rules.CrawlerRefused, rules.Error, c, hosts,
 				fmt.Sprintf("the error log shows %s at %s's addresses, of which the access log shows %d", plural(sum(counts), "refusal"), c.Name, seen))
 		}
+		if !slices.ContainsFunc(a.Findings, func(f rules.Finding) bool { return f.Rule == rules.RobotsLimited && f.Crawlers[0] == c.Name }) {
+			a.judgeRobots(streams)
+		}
 	}
 }
 

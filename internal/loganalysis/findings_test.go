@@ -45,6 +45,7 @@ func TestFindings(t *testing.T) {
 		"twice, far apart":        {google.repeats(0, 3*day, 3*day, "/#", 429), refused},
 		"an error log":            {limiterLine(google.address, "/robots.txt"), refused + " e:robots-limited ?"},
 		"what only it shows":      {limiterLine(google.address, "/") + google.gets(0, "/", 403), refused},
+		"robots.txt not logged":   {limiterLine(google.address, "/robots.txt") + google.gets(0, "/", 200), refused + " e:robots-limited"},
 		"it shows a visitor":      {limiterLine(visitor.address, "/") + google.gets(0, "/", 200), ""},
 		"a misread user agent":    {actor{address: google.address, agent: "gzip"}.gets(0, "/", 429), "?"},
 	} {
@@ -110,6 +111,11 @@ func TestNoOneIsFakeWithoutEvidence(t *testing.T) {
 		},
 		"a CDN that forwards": {
 			log: from(google, balancer).gets(0, "/", 429) + visitor.logged(`"192.0.2.200"`).gets(0, "/", 200), want: "Googlebot:unconfirmed:1", note: "proxy's addresses",
+		},
+		"a monitor of one's own": {log: visits + google.gets(0, "/", 200) + from(google, "10.0.0.1").gets(0, "/", 429), want: "Googlebot:verified:1 Googlebot:fake:1"},
+		"one site behind a tunnel": {
+			log:  visits + google.gets(0, "/", 200) + from(google, "127.0.0.1").gets(0, "/", 429) + from(visitor, "127.0.0.1").gets(0, "/", 200),
+			want: "Googlebot:verified:1 Googlebot:unconfirmed:1", note: "proxy's addresses",
 		},
 		"a forged header": {log: visits + google.gets(0, "/", 200) + impostor.logged(`"66.249.66.1"`).gets(0, "/", 429), want: "Googlebot:verified:1 Googlebot:fake:1"},
 		"private clients": {setting{googlebot: "127.0.0.2/32"}, from(google, "127.0.0.2").gets(0, "/", 200) + from(google, "127.0.0.3").gets(0, "/", 429), "Googlebot:verified:1 Googlebot:fake:1", ""},

@@ -52,7 +52,7 @@ type Identifier struct {
 	// Settle sets these.
 	isSettled   bool
 	answers     map[question]crawler.Identity
-	localIsReal bool // a crawler was verified at a private address, so such addresses are clients'
+	localIsReal bool // private addresses are clients', not proxies'
 	behindProxy bool
 
 	mu                sync.Mutex
@@ -185,7 +185,7 @@ func (id *Identifier) Settle(ctx context.Context) (changed bool) {
 		changed = changed || identity != crawler.Unconfirmed
 		id.signs.note(q.crawler, identity, q.address)
 	}
-	id.localIsReal, id.behindProxy = id.signs.verifiedInternal, id.signs.showProxy()
+	id.localIsReal, id.behindProxy = id.signs.showLocalClients(), id.signs.showProxy()
 	changed = changed || id.localIsReal && id.signs.doubtedInternal || id.behindProxy
 	if changed {
 		for i := range id.doubted {

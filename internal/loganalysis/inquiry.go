@@ -16,12 +16,11 @@ import (
 
 const (
 	runGap      = 5 * time.Minute
-	leadUp      = time.Minute
 	maxExamined = 50     // runs
-	maxSuspects = 50_000 // entries, for all of them together
+	maxSuspects = 40_000 // entries, for all of them together
 )
 
-// An inquiry is the last scan. It looks at the minute before each run of refusals, and at the refused URLs.
+// An inquiry is the last scan. It looks at the minutes before each run of refusals, and at the refused URLs.
 type inquiry struct {
 	*analysis
 	subject  *history
@@ -30,13 +29,28 @@ type inquiry struct {
 	mu       sync.Mutex
 }
 
-// A window is the minute before a run, and the run's first second.
+// A window is the five minutes before a run, and the run's first second.
 type window struct {
-	run         *Run
-	first, last int64
-	requests    int
-	clients     bounded.Counter[client]
-	paths       bounded.Counter[string]
+	run                 *Run
+	first, last         int64
+	earlier, lastMinute traffic
+}
+
+func (w *window) at(millis int64) *traffic {
+	if millis < w.run.Start.UnixMilli()-time.Minute.Milliseconds() {
+		return &w.earlier
+	}
+	return &w.lastMinute
+}
+
+type traffic struct {
+	requests int
+	clients  bounded.Counter[client]
+	paths    bounded.Counter[string]
+}
+
+func newTraffic(size int) traffic {
+	return traffic{clients: bounded.NewCounter[client](size), paths: bounded.NewCounter[string](size / 2)}
 }
 
 type client struct {
@@ -69,8 +83,8 @@ func newInquiry(a *analysis, subject *history) *inquiry {
 	q := &inquiry{analysis: a, subject: subject, followUp: newFollowUp(a.ledger)}
 	for _, run := range worst {
 		q.windows = append(q.windows, &window{
-			run: run, first: run.Start.Add(-leadUp).UnixMilli(), last: run.Start.Add(time.Second).UnixMilli() - 1,
-			clients: bounded.NewCounter[client](maxSuspects / len(worst)), paths: bounded.NewCounter[string](maxSuspects / 2 / len(worst)),
+			run: run, first: run.Start.Add(-runGap).UnixMilli(), last: run.Start.Add(time.Second).UnixMilli() - 1,
+			earlier: newTraffic(maxSuspects / 3 / len(worst)), lastMinute: newTraffic(maxSuspects / len(worst)),
 		})
 	}
 	slices.SortFunc(q.windows, func(a, b *window) int { return cmp.Compare(a.first, b.first) })
@@ -121,7 +135,7 @@ func (q *inquiry) add(records []accesslog.Record) {
 	defer q.mu.Unlock()
 	for _, s := range sightings {
 		if s.window != nil {
-			q.count(s.window, s.Record, s.stream)
+			q.count(s.window.at(s.Millis), s.Record, s.stream)
 		}
 		if s.stream != nil {
 			q.followUp.add(s.Record, s.stream)
@@ -129,7 +143,7 @@ func (q *inquiry) add(records []accesslog.Record) {
 	}
 }
 
-func (q *inquiry) count(w *window, r *accesslog.Record, s *stream) {
+func (q *inquiry) count(w *traffic, r *accesslog.Record, s *stream) {
 	w.requests++
 	request := hashRequest(r)
 	countPattern(w.paths, r.Target, request)
@@ -154,8 +168,7 @@ func (q *inquiry) conclude() {
 	h := q.subject
 	q.Subject, q.URLs, q.Blame = h.identity, q.followUp.conclude(h), blame(q.windows, q.Runs)
 	q.Patterns, q.Keys = busiest(h.patterns.Counts(), maxListed, disallowPath), busiest(h.keys.Counts(), maxListed, disallowKey)
-	q.estimate(slices.ContainsFunc(q.windows, func(w *window) bool { return !w.clients.IsExact() || !w.paths.IsExact() }),
-		"the requests of the busiest clients and paths come from a sample")
+	q.estimate(q.Blame.isEstimate, "the requests of the busiest clients and paths come from a sample")
 	q.estimate(!h.patterns.IsExact() || !h.keys.IsExact(), "the refusals by URL pattern and by query key come from a sample")
 	q.estimate(h.refusals.Slot() > runGap/2, "the runs of refusals are known only to "+Spoken(h.refusals.Slot()))
 	q.estimate(q.followUp.isPartial || q.followUp.fetches.Slot() > time.Hour, "not every fetch of every refused URL was followed, so the time for which a URL was refused is approximate")

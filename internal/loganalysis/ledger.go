@@ -114,13 +114,14 @@ func (l *ledger) add(c *Claim, a answer) {
 
 // open returns nil if the streams are too many. The scan must then be repeated.
 func (l *ledger) open(key streamKey, h *history) *stream {
-	if h == l.verified && len(h.streams) == maxStreams {
+	switch {
+	case h == l.verified && len(h.streams) == maxStreams:
 		l.overflow.verified = true
 		return nil
-	} else if h != l.verified && l.others == maxStreams {
+	case h != l.verified && l.others == maxStreams:
 		l.overflow.others = true
 		return nil
-	} else if h != l.verified {
+	case h != l.verified:
 		l.others++
 	}
 	key.host = strings.Clone(key.host)

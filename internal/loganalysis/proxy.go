@@ -9,66 +9,91 @@ import (
 	"github.com/crawlbrake/crawlbrake/internal/crawler"
 )
 
-// proxySigns tell whether a log's public addresses belong to a proxy or CDN
-// that no list knows. Every real crawler would then look fake.
+// proxySigns tell whether a log's addresses belong to proxies. Behind one that
+// no list knows, every real crawler would look fake.
 type proxySigns struct {
-	verified, verifiedInternal, doubtedInternal, anyFake bool
+	verified, anyFake                 bool // of search crawlers at public addresses
+	verifiedInternal, doubtedInternal bool
+	public, internal                  sharing
+	relayed                           int // visits from public addresses that name another
+}
 
-	visits, relayed int
-	// By a hash of the address: the visits, and whether a search crawler's name was used.
-	visitsAt [1 << 14]int
-	claimsAt [1 << 14]bool
+// sharing counts, by a hash of the address, the requests that claim to be no
+// crawler, and notes where a crawler's name was used.
+type sharing struct {
+	visits   int
+	visitsAt [sharingSlots]int
+	claimsAt [sharingSlots]bool
+}
+
+const sharingSlots = 1 << 14
+
+func (s *sharing) visit(address netip.Addr) {
+	s.visits++
+	s.visitsAt[hashAddress(address)%sharingSlots]++
+}
+
+// shared returns the visits from the addresses of claims, and how many slots those fill.
+func (s *sharing) shared() (visits, slots int) {
+	for i, isClaimed := range s.claimsAt {
+		if isClaimed {
+			visits, slots = visits+s.visitsAt[i], slots+1
+		}
+	}
+	return visits, slots
 }
 
 func (s *proxySigns) note(c *crawler.Crawler, identity crawler.Identity, address netip.Addr) {
 	switch isVerified := identity == crawler.Verified; {
 	case isInternal(address):
 		s.verifiedInternal, s.doubtedInternal = s.verifiedInternal || isVerified, s.doubtedInternal || !isVerified
+		s.internal.claimsAt[hashAddress(address)%sharingSlots] = true
 	case c.Purpose == crawler.Search:
 		s.verified, s.anyFake = s.verified || isVerified, s.anyFake || identity == crawler.Fake
-		s.claimsAt[hashAddress(address)%uint64(len(s.claimsAt))] = true
+		s.public.claimsAt[hashAddress(address)%sharingSlots] = true
 	}
 }
 
 // observe takes records, and the claims among them in the same order.
 func (s *proxySigns) observe(records []accesslog.Record, claims []Claim) {
-	for _, c := range claims {
-		if !c.FromErrorLog {
-			s.note(c.Crawler, c.Identity, c.Client)
-		}
-	}
-	for i := 0; i < len(records) && !s.verified; i++ {
+	for i := range records {
 		r := &records[i]
 		if len(claims) > 0 && claims[0].Record == r {
+			if !r.FromErrorLog {
+				s.note(claims[0].Crawler, claims[0].Identity, r.Client)
+			}
 			claims = claims[1:]
 			continue
 		}
-		if r.FromErrorLog || isInternal(r.Client) {
-			continue
-		}
-		s.visits++
-		s.visitsAt[hashAddress(r.Client)%uint64(len(s.visitsAt))]++
-		if first, _, _ := strings.Cut(r.Forwarded, ","); first != "" {
-			if origin, ok := clientaddr.Parse(first); ok && origin != r.Client {
-				s.relayed++
+		switch {
+		case r.FromErrorLog:
+		case isInternal(r.Client):
+			s.internal.visit(r.Client)
+		case s.verified:
+			s.public.visits++ // the rest no longer matters
+		default:
+			s.public.visit(r.Client)
+			if first, _, _ := strings.Cut(r.Forwarded, ","); first != "" {
+				if origin, ok := clientaddr.Parse(first); ok && origin != r.Client {
+					s.relayed++
+				}
 			}
 		}
 	}
 }
 
+// showLocalClients holds if a crawler was verified at a private address. It also does if crawlers
+// and visitors come directly, and no visitor came from a private address that used a crawler's name.
+func (s *proxySigns) showLocalClients() bool {
+	shared, _ := s.internal.shared()
+	return s.verifiedInternal || s.verified && s.public.visits > 0 && shared == 0
+}
+
 // showProxy holds if no search crawler was verified, and most visitors either
 // name another address or come from the addresses of the seeming impostors.
 func (s *proxySigns) showProxy() bool {
-	if s.verified || !s.anyFake {
-		return false
-	}
-	shared, claimed := 0, 0
-	for i, isClaimed := range s.claimsAt {
-		if isClaimed {
-			shared, claimed = shared+s.visitsAt[i], claimed+1
-		}
-	}
 	const fewVisits = 3
-	isByChance := claimed > len(s.claimsAt)/4
-	return 2*s.relayed > s.visits || 2*shared > s.visits && shared >= fewVisits && !isByChance
+	shared, slots := s.public.shared()
+	areShared := 2*shared > s.public.visits && shared >= fewVisits && slots < sharingSlots/4 // with more, they would be by chance
+	return !s.verified && s.anyFake && (areShared || 2*s.relayed > s.public.visits)
 }

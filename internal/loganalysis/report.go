@@ -145,7 +145,7 @@ type Run struct {
 	End     time.Time `json:"end"`
 	Refused int       `json:"refused"`
 	Robots  int       `json:"robots_refused"`
-	// Clients and Paths were the busiest in the minute before. Only the worst runs have them.
+	// Clients and Paths were the busiest just before. Only the worst runs have them.
 	Clients []Spender `json:"clients,omitempty"`
 	Paths   []Pattern `json:"paths,omitempty"`
 }
@@ -158,6 +158,8 @@ type Blame struct {
 	Every    Seconds   `json:"recurs_every_seconds,omitempty"`
 	Clients  []Spender `json:"clients"`
 	Paths    []Pattern `json:"paths"`
+
+	isEstimate bool
 }
 
 // A Spender is a busy client.

@@ -182,7 +182,7 @@ func shareOf[N int | int64](n, of N) string {
 	if of == 0 {
 		return "-"
 	}
-	return surveyPercent(int(min(n, of)), int(of))
+	return percentOf(int(min(n, of)), int(of))
 }
 
 func patternRows(patterns []loganalysis.Pattern, of int) (rows [][]string) {

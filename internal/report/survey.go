@@ -44,7 +44,7 @@ type surveyRow struct {
 	Sites                          []string
 }
 
-func surveyPercent(n, of int) string {
+func percentOf(n, of int) string {
 	percent := fmt.Sprintf("%.1f%%", 100*float64(n)/float64(of))
 	switch {
 	case percent == "0.0%" && n > 0:
@@ -60,12 +60,12 @@ func surveyShare(n, of int, things string) string {
 	if of == 0 {
 		return "0 of 0 " + things
 	}
-	return fmt.Sprintf("%s of %s %s (%s)", grouped(n), grouped(of), things, surveyPercent(n, of))
+	return fmt.Sprintf("%s of %s %s (%s)", grouped(n), grouped(of), things, percentOf(n, of))
 }
 
 func shareRow(s survey.Share) surveyRow {
 	return surveyRow{
-		Label: s.Label, Amount: grouped(s.Sites) + " of " + grouped(s.Of), Percent: surveyPercent(s.Sites, s.Of),
+		Label: s.Label, Amount: grouped(s.Sites) + " of " + grouped(s.Of), Percent: percentOf(s.Sites, s.Of),
 		Remark: s.Remark, Bar: 100 * float64(s.Sites) / float64(s.Of),
 	}
 }

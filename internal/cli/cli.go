@@ -59,6 +59,7 @@ func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		a.surveyCommand(),
 		a.logsCommand(),
 		a.serveCommand(),
+		a.snippetCommand(),
 		a.crawlersCommand(),
 		a.explainCommand(),
 	)

@@ -9,6 +9,7 @@ import (
 	"github.com/crawlbrake/crawlbrake/internal/config"
 	"github.com/crawlbrake/crawlbrake/internal/report"
 	"github.com/crawlbrake/crawlbrake/internal/server"
+	"github.com/crawlbrake/crawlbrake/internal/snippet"
 )
 
 func (a *app) serveCommand() *cobra.Command {
@@ -17,7 +18,7 @@ func (a *app) serveCommand() *cobra.Command {
 		Short: "Run a rate-limiting reverse proxy that never refuses robots.txt",
 		Long: "Run a rate-limiting reverse proxy that never refuses robots.txt. Flags override the config.\n\n" +
 			"SIGHUP reloads the config, and SIGUSR1 reopens the access log.",
-		Example: "  crawlbrake serve --listen :8080 --upstream http://127.0.0.1:3000\n  crawlbrake serve --config crawlbrake.yaml --validate",
+		Example: "  crawlbrake serve --listen :8080 --upstream http://127.0.0.1:3000\n  crawlbrake serve --forward-auth\n  crawlbrake serve --config crawlbrake.yaml --validate",
 		Args:    cobra.NoArgs,
 	}
 	a.addNetwork(cmd)
@@ -25,6 +26,7 @@ func (a *app) serveCommand() *cobra.Command {
 	path := flags.String("config", "", "read the settings from `FILE`")
 	listen := flags.String("listen", "", "take requests at `ADDR`, such as :8080")
 	upstream := flags.String("upstream", "", "pass them to `URL`")
+	forwardAuth := flags.Bool("forward-auth", false, "only decide, for your own nginx, Caddy or Traefik; see \"crawlbrake snippet\"")
 	admin := flags.String("admin", "", "serve the status page, /metrics and /healthz at `ADDR`, or off (default 127.0.0.1:9090)")
 	stateDir := flags.String("state-dir", "", "keep robots.txt and the range lists in `DIR`")
 	dryRun := flags.Bool("dry-run", false, "decide and log, but refuse nothing")
@@ -38,6 +40,9 @@ func (a *app) serveCommand() *cobra.Command {
 		f.Listen, f.Upstream, f.Admin = cmp.Or(*listen, f.Listen), cmp.Or(*upstream, f.Upstream), cmp.Or(*admin, f.Admin)
 		f.StateDir, f.Resolver, f.Ranges = cmp.Or(*stateDir, f.StateDir), cmp.Or(a.network.Resolver, f.Resolver), cmp.Or(a.network.RangesDir, f.Ranges)
 		f.DryRun, f.Offline = f.DryRun || *dryRun, f.Offline || a.network.Offline
+		if f.ForwardAuth = f.ForwardAuth || *forwardAuth; f.ForwardAuth {
+			f.Listen = cmp.Or(f.Listen, snippet.DefaultAddress)
+		}
 		return f, nil
 	}
 	cmd.RunE = func(*cobra.Command, []string) error {

@@ -36,6 +36,9 @@ type File struct {
 	Timeouts  Timeouts `yaml:"timeouts"`
 	limiter.Config
 
+	// ForwardAuth answers another proxy's questions, in place of passing requests to Upstream.
+	ForwardAuth bool `yaml:"forward_auth"`
+
 	path  string
 	lines map[string]int
 }
@@ -106,10 +109,15 @@ func (f *File) CheckProxy() error {
 	var problems engine.Problems
 	problems.Require("listen", f.Listen != "", "it is not set; give an address such as 127.0.0.1:8080, in the config or with --listen")
 	problems.Check("listen", checkAddress(f.Listen))
-	problems.Require("upstream", f.Upstream != "", "it is not set; give a URL such as http://127.0.0.1:3000, in the config or with --upstream")
-	origin, err := f.Origin()
-	problems.Check("upstream", err)
-	problems.Require("upstream", err != nil || origin.Host != f.Listen, "it is the proxy's own address")
+	if f.ForwardAuth {
+		problems.Require("upstream", f.Upstream == "", "in forward-auth mode your own proxy reaches the origin; leave this out")
+		problems.Require("tls", f.TLS == TLS{}, "in forward-auth mode your own proxy asks over plain HTTP; leave this out")
+	} else {
+		problems.Require("upstream", f.Upstream != "", "it is not set; give a URL such as http://127.0.0.1:3000, in the config or with --upstream")
+		origin, err := f.Origin()
+		problems.Check("upstream", err)
+		problems.Require("upstream", err != nil || origin.Host != f.Listen, "it is the proxy's own address")
+	}
 	if f.Admin != "" && !strings.EqualFold(f.Admin, Off) {
 		problems.Check("admin", checkAddress(f.Admin))
 	}

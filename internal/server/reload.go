@@ -47,7 +47,7 @@ func (s *Server) apply(file *config.File, setLimits func(limiter.Config) error) 
 		return err
 	}
 	origin, err := file.Origin()
-	if err != nil {
+	if err != nil && !file.ForwardAuth {
 		return err
 	}
 	logFile, err := openLog(file.AccessLog)
@@ -60,7 +60,7 @@ func (s *Server) apply(file *config.File, setLimits func(limiter.Config) error) 
 	}
 	s.accessLog.use(logFile)
 	s.certificate.Store(certificate)
-	if s.file == nil || s.file.Upstream != file.Upstream {
+	if !file.ForwardAuth && (s.file == nil || s.file.Upstream != file.Upstream) {
 		// The old proxy's connections close as they fall idle.
 		s.proxy.Store(newProxy(origin, file.Timeouts.Upstream, func() *clientaddr.Resolver { return s.limiter.Clients() }, pace(s.log)))
 	}
@@ -100,6 +100,10 @@ func holdFixed(old, next *config.File) (keys []string) {
 	hold(&keys, "timeouts", old.Timeouts, &next.Timeouts)
 	hold(&keys, "state_dir", old.StateDir, &next.StateDir)
 	hold(&keys, "max_keys", old.MaxKeys, &next.MaxKeys)
+	if old.ForwardAuth != next.ForwardAuth {
+		hold(&keys, "forward_auth", old.ForwardAuth, &next.ForwardAuth)
+		hold(&keys, "upstream", old.Upstream, &next.Upstream)
+	}
 	if (old.TLS.Cert == "") != (next.TLS.Cert == "") {
 		hold(&keys, "tls", old.TLS, &next.TLS)
 	}

@@ -16,8 +16,6 @@ import (
 	"github.com/crawlbrake/crawlbrake/internal/limiter"
 )
 
-const maxHeaderBytes = 64 << 10
-
 // A Server is a running proxy.
 type Server struct {
 	load      func() (*config.File, error)
@@ -69,18 +67,14 @@ func (s *Server) start(file *config.File) error {
 		return errors.Join(err, site.Close())
 	}
 
-	origin := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { s.proxy.Load().ServeHTTP(w, r) })
-	var refreshing context.Context
-	refreshing, s.stopRefresh = context.WithCancel(context.Background())
-	go s.limiter.Robots.KeepFresh(refreshing, origin)
-
-	s.site = s.serve(site, s.limiter.Handler(origin), file.TLS.Cert != "")
-	places := []any{"listen", site.Addr().String(), "upstream", file.Upstream}
+	handler, mode := s.siteHandler()
+	s.site = s.serve(site, handler, file.TLS.Cert != "")
+	places := []any{"listen", site.Addr().String(), mode}
 	if admin != nil {
 		s.admin, places = s.serve(admin, s.adminHandler(), false), append(places, "admin", admin.Addr().String())
 	}
 	s.log.Info("serving", places...)
-	if file.StateDir == "" {
+	if file.StateDir == "" && !file.ForwardAuth {
 		s.log.Info("robots.txt and the range lists are kept in memory alone; with state_dir they survive a restart")
 	}
 	return nil
@@ -90,7 +84,7 @@ func (s *Server) serve(listener net.Listener, handler http.Handler, withTLS bool
 	timeouts := s.file.Timeouts
 	server := &http.Server{
 		Handler: withDeadlines(handler, timeouts.Client), ReadHeaderTimeout: timeouts.Header, IdleTimeout: 2 * timeouts.Client,
-		MaxHeaderBytes: maxHeaderBytes, ErrorLog: slog.NewLogLogger(pace(s.log).Handler(), slog.LevelInfo),
+		MaxHeaderBytes: s.maxHeaderBytes(), ErrorLog: slog.NewLogLogger(pace(s.log).Handler(), slog.LevelInfo),
 	}
 	listener = timedListener{listener, timeouts.Client}
 	go func() {

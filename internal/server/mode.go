@@ -1,0 +1,27 @@
+package server
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+)
+
+// siteHandler returns the proxy or the forward-auth service, and says which for the log.
+func (s *Server) siteHandler() (http.Handler, slog.Attr) {
+	if s.file.ForwardAuth {
+		return s.limiter.ForwardAuth(), slog.Bool("forward_auth", true)
+	}
+	origin := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { s.proxy.Load().ServeHTTP(w, r) })
+	var refreshing context.Context
+	refreshing, s.stopRefresh = context.WithCancel(context.Background())
+	go s.limiter.Robots.KeepFresh(refreshing, origin)
+	return s.limiter.Handler(origin), slog.String("upstream", s.file.Upstream)
+}
+
+func (s *Server) maxHeaderBytes() int {
+	if s.file.ForwardAuth {
+		// Above all that Caddy and Traefik pass on: they would take a dropped connection for an outage, and stop asking.
+		return 4 << 20
+	}
+	return 64 << 10
+}

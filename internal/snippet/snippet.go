@@ -1,0 +1,68 @@
+// Package snippet writes the lines that make nginx, Caddy or Traefik ask "crawlbrake serve --forward-auth".
+package snippet
+
+import (
+	"embed"
+	"fmt"
+	"net"
+	"net/netip"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"text/template"
+)
+
+// The defaults of Options.
+const (
+	DefaultAddress   = "127.0.0.1:7429"
+	DefaultSparePort = 7430
+)
+
+// Proxies names the proxies that have a snippet.
+var Proxies = []string{"nginx", "caddy", "traefik"}
+
+// Options fill in a snippet.
+type Options struct {
+	// Address is the HOST:PORT at which the proxy reaches crawlbrake.
+	Address string
+	// SparePort is the loopback port that Caddy and Traefik open, to carry on without crawlbrake.
+	SparePort uint16
+}
+
+//go:embed *.tmpl
+var templates embed.FS
+
+// For returns the snippet for one of Proxies.
+func For(proxy string, options Options) (string, error) {
+	if !slices.Contains(Proxies, proxy) {
+		return "", fmt.Errorf("there is no snippet for %q; name one of %s", proxy, strings.Join(Proxies, ", "))
+	}
+	address, err := reachable(options.Address)
+	if err != nil {
+		return "", err
+	}
+	options.Address = address
+	if proxy != "nginx" && (options.SparePort == 0 || address == fmt.Sprint("127.0.0.1:", options.SparePort)) {
+		return "", fmt.Errorf("%d cannot be the spare port; give a free one that is not crawlbrake's", options.SparePort)
+	}
+	var text strings.Builder
+	err = template.Must(template.ParseFS(templates, proxy+".tmpl")).Execute(&text, options)
+	return text.String(), err
+}
+
+var hostName = regexp.MustCompile(`^\w[\w.-]*$`)
+
+// reachable turns a listen address into one to connect to, and lets nothing else into a config.
+func reachable(address string) (string, error) {
+	host, portText, _ := net.SplitHostPort(address) // a failure leaves no port
+	port, err := strconv.ParseUint(portText, 10, 16)
+	ip, _ := netip.ParseAddr(host)
+	if host == "" || ip.IsUnspecified() {
+		host = "127.0.0.1"
+	}
+	if err != nil || port == 0 || !hostName.MatchString(host) && (!ip.IsValid() || ip.Zone() != "") {
+		return "", fmt.Errorf("the address %q is not HOST:PORT, as in %s", address, DefaultAddress)
+	}
+	return net.JoinHostPort(host, strconv.FormatUint(port, 10)), nil
+}

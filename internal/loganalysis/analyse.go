@@ -39,7 +39,7 @@ func Analyse(ctx context.Context, log *accesslog.Log, identifier *Identifier, en
 	}
 	a.Report = &Report{
 		Summary: *summary, Findings: []rules.Finding{}, Unknown: []rules.Unknown{}, Notes: []string{}, Estimates: []string{},
-		Crawlers: []Row{}, Outages: []Outage{}, Runs: []Run{}, URLs: []RefusedURL{}, Patterns: []Pattern{}, Keys: []Pattern{},
+		Crawlers: []Row{}, Outages: []Outage{}, URLs: []RefusedURL{}, Patterns: []Pattern{}, Keys: []Pattern{},
 	}
 	// The error log repeats requests of the access log, so it is counted only if it is all there is.
 	if a.ledger = a.census.access; a.census.requests == 0 {

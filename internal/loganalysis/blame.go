@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/netip"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -16,8 +17,8 @@ const (
 
 // blame names the busiest clients and paths of each window, and of all together.
 // It looks further back than a minute only if no one stands out in that.
-func blame(windows []*window, runs []Run) *Blame {
-	b := &Blame{Examined: len(windows)}
+func blame(windows []*window, runs []Run, refused []string) *Blame {
+	b := &Blame{Crawlers: refused, Examined: len(windows)}
 	clients, led, paths := map[client]int{}, map[client]int{}, map[string]int{}
 	for _, w := range windows {
 		ownClients, ownPaths, requests := map[client]int{}, map[string]int{}, 0
@@ -107,7 +108,7 @@ func spenders(ranking []ranked, most int) []Spender {
 func (s Spender) Name() string {
 	switch {
 	case s.Crawler != "":
-		return s.Crawler + " itself"
+		return s.Crawler
 	case s.UserAgent == "":
 		return s.Address
 	}
@@ -123,7 +124,7 @@ func (b *Blame) culprit() (Spender, bool) {
 }
 
 func (b *Blame) describe(runs int, period time.Duration) string {
-	text := "The refusals came in " + plural(runs, "run")
+	text := "The refusals of " + strings.Join(b.Crawlers, " and ") + " came in " + plural(runs, "run")
 	if period > 0 {
 		every := Spoken(period)
 		if period == time.Hour || period == 24*time.Hour {
@@ -146,11 +147,12 @@ func (b *Blame) describe(runs int, period time.Duration) string {
 	case runs > 1:
 		which = fmt.Sprintf("%d of them", top.Led)
 	}
-	text += fmt.Sprintf(". Just before %s, the busiest client was %s.", which, top.Name())
-	if top.Via != "" {
-		return text + " It connects from " + top.Via + ", as the crawler does, so a limit by address counts them as one."
-	} else if top.Crawler == "" {
-		return text + " It has another address than the crawler, so it is the cause only if one key or one backend serves both."
+	text += fmt.Sprintf(". Just before %s, the busiest client was %s", which, top.Name())
+	switch {
+	case slices.Contains(b.Crawlers, top.Crawler):
+		return text + " itself."
+	case top.Via != "":
+		return text + ". It connects from " + top.Via + ", as the crawler does, so a limit by address counts them as one."
 	}
-	return text
+	return text + ". It is not known to share the crawler's address, so it is the cause only if one key or one backend serves both."
 }

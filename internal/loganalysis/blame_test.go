@@ -31,14 +31,19 @@ func TestTheJobBehindTheProxyIsBlamed(t *testing.T) {
 
 func TestACrawlerCanSpendItsOwnBudget(t *testing.T) {
 	r := analyse(t, google.repeats(0, time.Minute, time.Second, "/#", 200), google.gets(time.Minute, "/", 429), visitor.repeats(0, time.Minute, 5*time.Second, "/", 200))
-	expect(t, "summary", r.Blame.Summary, "The refusals came in 1 run. Just before it, the busiest client was Googlebot itself.")
+	expect(t, "summary", r.Blame.Summary, "The refusals of Googlebot came in 1 run. Just before it, the busiest client was Googlebot itself.")
 }
 
 func TestAJobThatHasJustEndedIsBlamed(t *testing.T) {
 	job := actor{address: "192.0.2.50", agent: "imgsync/2.1"}
 	r := analyse(t, job.repeats(0, time.Minute, time.Second, "/#", 200), visitor.gets(3*time.Minute, "/", 200), google.gets(3*time.Minute, "/", 429))
-	expect(t, "summary", r.Blame.Summary, "The refusals came in 1 run. Just before it, the busiest client was 192.0.2.50 (imgsync/2.1). "+
-		"It has another address than the crawler, so it is the cause only if one key or one backend serves both.")
+	expect(t, "summary", r.Blame.Summary, "The refusals of Googlebot came in 1 run. Just before it, the busiest client was 192.0.2.50 (imgsync/2.1). "+
+		"It is not known to share the crawler's address, so it is the cause only if one key or one backend serves both.")
+}
+
+func TestACrawlerThrottledOnPurposeHidesNoRuns(t *testing.T) {
+	r := analyse(t, claiming("360Spider", "42.236.10.1").repeats(0, 5*hour, time.Minute, "/#", 429), google.repeats(0, 5*hour, hour, "/#", 429))
+	expect(t, "runs", fmt.Sprint(len(r.Runs), r.Blame.Crawlers, r.Blame.Every.Duration()), "6 [Googlebot] 1h0m0s")
 }
 
 func TestOnlyRegularRunsRecur(t *testing.T) {

@@ -24,6 +24,7 @@ const (
 type inquiry struct {
 	*analysis
 	subject  *history
+	refused  []string  // the crawlers whose refusals make up the runs
 	windows  []*window // in time order
 	followUp *followUp
 	mu       sync.Mutex
@@ -59,12 +60,26 @@ type client struct {
 	userAgent    string
 }
 
-func newInquiry(a *analysis, subject *history) *inquiry {
-	for _, cell := range subject.refusals.Cells()[0] {
-		if n := len(a.Runs); n == 0 || instant(cell.First).Sub(a.Runs[n-1].End) > runGap {
-			a.Runs = append(a.Runs, Run{Start: instant(cell.First)})
+// findRuns takes only the engines whose harm is an error, if any of them was refused.
+// A crawler that is throttled on purpose would join all runs into one.
+func findRuns(subject *history, engines []*crawler.Crawler) (runs []Run, refused []string) {
+	byCrawler := subject.refusals.Cells()
+	if !slices.ContainsFunc(engines, func(c *crawler.Crawler) bool { return byCrawler[c.Index()] != nil }) {
+		engines = crawler.SearchEngines()
+	}
+	var cells []bounded.Cell
+	for _, c := range crawler.SearchEngines() {
+		if own := byCrawler[c.Index()]; own != nil && slices.Contains(engines, c) {
+			cells, refused = append(cells, own...), append(refused, c.Name)
 		}
-		run := &a.Runs[len(a.Runs)-1]
+	}
+	slices.SortFunc(cells, func(a, b bounded.Cell) int { return cmp.Compare(a.First, b.First) })
+	runs = []Run{}
+	for _, cell := range cells {
+		if n := len(runs); n == 0 || instant(cell.First).Sub(runs[n-1].End) > runGap {
+			runs = append(runs, Run{Start: instant(cell.First)})
+		}
+		run := &runs[len(runs)-1]
 		if run.Refused += cell.Events; endpoint.Kind(cell.Kind) == endpoint.Robots {
 			run.Robots += cell.Events
 		}
@@ -72,6 +87,12 @@ func newInquiry(a *analysis, subject *history) *inquiry {
 			run.End = end
 		}
 	}
+	return runs, refused
+}
+
+func newInquiry(a *analysis, subject *history) *inquiry {
+	q := &inquiry{analysis: a, subject: subject, followUp: newFollowUp(a.ledger)}
+	a.Runs, q.refused = findRuns(subject, a.engines)
 	worst := make([]*Run, len(a.Runs))
 	for i := range a.Runs {
 		worst[i] = &a.Runs[i]
@@ -80,7 +101,6 @@ func newInquiry(a *analysis, subject *history) *inquiry {
 		return cmp.Or(min(b.Robots, 1)-min(a.Robots, 1), b.Refused-a.Refused, b.Start.Compare(a.Start))
 	})
 	worst = worst[:min(len(worst), maxExamined)]
-	q := &inquiry{analysis: a, subject: subject, followUp: newFollowUp(a.ledger)}
 	for _, run := range worst {
 		q.windows = append(q.windows, &window{
 			run: run, first: run.Start.Add(-runGap).UnixMilli(), last: run.Start.Add(time.Second).UnixMilli() - 1,
@@ -166,7 +186,7 @@ func (q *inquiry) conclude() {
 		return
 	}
 	h := q.subject
-	q.Subject, q.URLs, q.Blame = h.identity, q.followUp.conclude(h), blame(q.windows, q.Runs)
+	q.Subject, q.URLs, q.Blame = h.identity, q.followUp.conclude(h), blame(q.windows, q.Runs, q.refused)
 	q.Patterns, q.Keys = busiest(h.patterns.Counts(), maxListed, disallowPath), busiest(h.keys.Counts(), maxListed, disallowKey)
 	q.estimate(q.Blame.isEstimate, "the requests of the busiest clients and paths come from a sample")
 	q.estimate(!h.patterns.IsExact() || !h.keys.IsExact(), "the refusals by URL pattern and by query key come from a sample")

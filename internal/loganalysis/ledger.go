@@ -138,7 +138,7 @@ type history struct {
 	streams  []*stream
 	pages    *bounded.Series // by class of answer
 	robots   *bounded.Series // by robotsKind
-	refusals *bounded.Series // of all streams as one, by endpoint.Kind
+	refusals *bounded.Series // for each crawler, by endpoint.Kind
 	urls     *bounded.Sample[refusedURL]
 	peers    *bounded.Sample[struct{}] // from which refused requests came
 	patterns bounded.Counter[string]
@@ -174,7 +174,7 @@ func (h *history) add(s *stream, r *accesslog.Record, a answer) {
 		return
 	}
 	h.refused++
-	h.refusals.Add(0, int(kind), r.Millis)
+	h.refusals.Add(s.crawler.Index(), int(kind), r.Millis)
 	h.peers.At(hashAddress(r.Peer))
 	if u, isNew := h.urls.At(mix(s.hash, hashText(r.Target))); isNew {
 		*u = refusedURL{s, keep(r.Target), r.Millis, r.Millis}

@@ -153,6 +153,7 @@ type Run struct {
 // Blame sums up the minutes before the runs.
 type Blame struct {
 	Summary  string    `json:"summary"`
+	Crawlers []string  `json:"crawlers"` // whose refusals make up the runs
 	Examined int       `json:"runs_examined"`
 	Requests int       `json:"requests"`
 	Every    Seconds   `json:"recurs_every_seconds,omitempty"`

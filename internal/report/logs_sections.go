@@ -247,8 +247,10 @@ func (d logDocument) queues() logPart {
 
 func (d logDocument) refused() []logPart {
 	refusals := 0
-	for _, run := range d.Runs {
-		refusals += run.Refused
+	for _, row := range d.Crawlers {
+		if row.Identity == d.Subject && row.Purpose == crawler.Search {
+			refusals += row.Refused
+		}
 	}
 	var urls [][]string
 	for _, u := range d.URLs {

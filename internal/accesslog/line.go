@@ -20,6 +20,7 @@ const (
 	faultMessage       // the server speaks of something other than a request
 	faultTooLong
 	faultBinary
+	faultPacked
 	faultMismatch
 	faultNoColumns
 	faultColumns
@@ -38,6 +39,7 @@ var faultReasons = [faultCount]string{
 	faultMessage:   "it is a message of the server, not a request",
 	faultTooLong:   "it is longer than 1 MiB",
 	faultBinary:    "it is binary data or UTF-16; only text, gzip and zstd are read",
+	faultPacked:    "it starts an archive that was joined to plain text",
 	faultMismatch:  "it does not match the log format that was given",
 	faultNoColumns: "no #Fields line names its columns",
 	faultColumns:   "it has other columns than the #Fields line names",
@@ -85,6 +87,8 @@ func (p *parser) parseAny(line string, r *Record) fault {
 	}
 	why := p.recognise(line)
 	switch {
+	case strings.HasPrefix(line, gzipMagic), strings.HasPrefix(line, zstdMagic):
+		return faultPacked
 	case p.OnlyFormats && !p.fromErrorLog:
 		return faultMismatch
 	case why == faultUnknown && strings.IndexByte(line, 0) >= 0:

@@ -36,6 +36,7 @@ type Log struct {
 	summary *Summary
 	read    atomic.Int64
 	scans   atomic.Int64
+	aborted atomic.Pointer[error]
 }
 
 // Open finds the files. A path may be a folder, or "-" for stdin.
@@ -77,6 +78,22 @@ func (l *Log) Scan(visit func([]Record)) (*Summary, error) {
 		l.summary, err = summarise(l.sources, &l.options)
 	}
 	return l.summary, err
+}
+
+// Abort makes the running scan end soon, with this error. A visit may call it.
+func (l *Log) Abort(err error) { l.aborted.Store(&err) }
+
+// An abortable is text that ends once its log's scan is aborted.
+type abortable struct {
+	io.Reader
+	log *Log
+}
+
+func (a abortable) Read(p []byte) (int, error) {
+	if a.log.aborted.Load() != nil {
+		return 0, io.EOF
+	}
+	return a.Reader.Read(p)
 }
 
 // Depth is how much of a stretch of the log a Rescan needs.
@@ -141,7 +158,7 @@ func (l *Log) scan(need func(first, last int64) Depth, visit func([]Record)) err
 			}
 		}
 		readers.Go(func() error {
-			err := s.read(&l.read, func(text io.Reader) error { return split(text, free, emit) })
+			err := s.read(&l.read, func(text io.Reader) error { return split(abortable{text, l}, free, emit) })
 			if broken, ok := errors.AsType[damage](err); ok {
 				s.damage = broken.error
 				return nil
@@ -152,5 +169,8 @@ func (l *Log) scan(need func(first, last int64) Depth, visit func([]Record)) err
 	err := readers.Wait()
 	close(blocks)
 	workers.Wait()
+	if aborted := l.aborted.Load(); aborted != nil {
+		return *aborted
+	}
 	return err
 }

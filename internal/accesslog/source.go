@@ -137,18 +137,20 @@ func (s *source) fillSpool(progress *atomic.Int64) (err error) {
 	return errors.Join(err, packer.Close())
 }
 
+const gzipMagic, zstdMagic = "\x1f\x8b", "\x28\xb5\x2f\xfd"
+
 func decompress(raw io.Reader, use func(io.Reader) error) error {
 	buffered := bufio.NewReaderSize(raw, 64<<10)
 	magic, err := buffered.Peek(4)
 	switch {
 	case err != nil && !errors.Is(err, io.EOF):
 		return err
-	case bytes.HasPrefix(magic, []byte{0x1f, 0x8b}):
+	case bytes.HasPrefix(magic, []byte(gzipMagic)):
 		var text *gzip.Reader
 		if text, err = gzip.NewReader(buffered); err == nil {
 			err = use(text)
 		}
-	case string(magic) == "\x28\xb5\x2f\xfd", len(magic) == 4 && string(magic[1:]) == "\x2a\x4d\x18": // a frame, or one to skip
+	case string(magic) == zstdMagic, len(magic) == 4 && string(magic[1:]) == "\x2a\x4d\x18": // a frame, or one to skip
 		var text *zstd.Decoder
 		if text, err = zstd.NewReader(buffered, zstd.WithDecoderConcurrency(1)); err == nil {
 			defer text.Close()

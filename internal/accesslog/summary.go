@@ -89,6 +89,8 @@ func (t *tally) failed() (n int) {
 	return n - t.faults[faultMessage]
 }
 
+func (t *tally) lines() int { return t.requests + t.failed() + t.faults[faultMessage] }
+
 // note takes in one block.
 func (s *source) note(index int, b *tally, covered stretch) {
 	s.mu.Lock()
@@ -113,7 +115,10 @@ func (s *source) note(index int, b *tally, covered stretch) {
 	t.examples = t.examples[:min(len(t.examples), maxExamples)]
 }
 
-const agentAdvice = "Add the User-Agent header to the log's format."
+const (
+	agentAdvice  = "Add the User-Agent header to the log's format."
+	packedAdvice = "Name the files themselves, or join them with zcat -f and not with cat."
+)
 
 // unusable explains a source in which most lines fail.
 func (s *source) unusable() error {
@@ -124,7 +129,12 @@ func (s *source) unusable() error {
 		}
 	}
 	advice := "Give its log_format with --log-format, or nginx's config with --log-format-from."
+	if t.faults[faultPacked] > 0 {
+		commonest = faultPacked // what follows it fails for all sorts of reasons
+	}
 	switch commonest {
+	case faultPacked:
+		advice = packedAdvice
 	case faultNoAgent:
 		advice = agentAdvice
 	case faultBinary, faultTooLong, faultMismatch:
@@ -134,7 +144,7 @@ func (s *source) unusable() error {
 	if i := slices.IndexFunc(t.examples, func(e Skip) bool { return e.Reason == faultReasons[commonest] }); i >= 0 {
 		where = fmt.Sprint("line ", t.examples[i].Line)
 	}
-	return fmt.Errorf("%s: %d of %d lines cannot be read (%s: %s)\n%s", s.name, t.failed(), t.failed()+t.requests, where, faultReasons[commonest], advice)
+	return fmt.Errorf("%s: %d of %d lines cannot be read (%s: %s)\n%s", s.name, t.failed(), t.lines(), where, faultReasons[commonest], advice)
 }
 
 func summarise(sources []*source, o *Options) (*Summary, error) {
@@ -152,17 +162,19 @@ func summarise(sources []*source, o *Options) (*Summary, error) {
 			t.faults[faultMessage], t.faults[faultUnknown], t.examples = t.faults[faultMessage]+t.failed(), 0, nil
 		}
 		switch {
-		case t.requests == 0 && t.failed() > 0 && s.inFolder && !t.logLike && t.faults[faultBinary] == 0:
+		case t.requests == 0 && t.failed() > 0 && s.inFolder && !t.logLike && t.faults[faultBinary]+t.faults[faultPacked] == 0:
 			sum.Notices = append(sum.Notices, s.name+" is no access log, and was left out")
 			continue
 		case t.failed() > t.requests && (s.damage == nil || t.failed() > 1):
 			return nil, s.unusable()
 		case t.withAgent == 0 && t.requests > t.fromErrorLog && (!hasAgents || t.refused > 0):
 			return nil, fmt.Errorf("%s: no line has a user agent, so no crawler can be told from a visitor\n%s", s.name, agentAdvice)
+		case t.faults[faultPacked] > 0:
+			sum.Gaps = append(sum.Gaps, s.name+" holds an archive within plain text, whose requests were not read. "+packedAdvice)
 		case t.suspects > 0:
 			sum.Gaps = append(sum.Gaps, fmt.Sprintf("%s has skipped lines that may be refusals of a search crawler (%d)", s.name, t.suspects))
 		}
-		sum.Lines += t.requests + t.failed() + t.faults[faultMessage]
+		sum.Lines += t.lines()
 		sum.Skipped += t.failed() + t.faults[faultMessage]
 		sum.Messages += t.faults[faultMessage]
 		sum.Requests += t.given

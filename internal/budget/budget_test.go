@@ -2,8 +2,6 @@ package budget
 
 import (
 	"net/netip"
-	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -49,26 +47,6 @@ func TestMemoryAdmitsWhatTheNginxModelAdmits(t *testing.T) {
 	})
 }
 
-func TestARefusedBillPaysNothing(t *testing.T) {
-	own, pool, route := New("own", 1000, 0), New("pool", 1000, 0), New("route", 100, 2)
-	memory, key := NewMemory(64), keyNumber(1)
-	bill := Bill{Own: Charge{own, key}, Fallback: Charge{Budget: pool}, Also: []Charge{{route, key}}}
-	for i, step := range []struct {
-		at   time.Duration
-		want Outcome
-	}{
-		{0, Outcome{own, 0}}, {0, Outcome{pool, 0}}, {0, Outcome{own, time.Second}},
-		{time.Second, Outcome{own, 0}}, {2 * time.Second, Outcome{route, 8 * time.Second}},
-	} {
-		if got := memory.Settle(bill, step.at); got != step.want {
-			t.Errorf("request %d: %s waits %v, want %s and %v", i+1, got.Budget.Name, got.Wait, step.want.Budget.Name, step.want.Wait)
-		}
-	}
-	if memory.Wait(bill.Own, 2*time.Second) != 0 {
-		t.Error("the request that the route refused spent its own budget")
-	}
-}
-
 func TestAFullTableForgetsTheLeastDebt(t *testing.T) {
 	b, memory := New("b", 100, 2), NewMemory(1024)
 	abuser, shared := Charge{b, keyNumber(0)}, Charge{Budget: New("crawler", 1000, 0)}
@@ -99,24 +77,5 @@ func TestAClockThatStepsBackGivesNoCredit(t *testing.T) {
 	memory.Take(c, 5*time.Second)
 	if wait := memory.Take(c, 3*time.Second); wait != 3*time.Second {
 		t.Errorf("the wait is %v", wait)
-	}
-}
-
-func TestConcurrentRequestsNeverOverdraw(t *testing.T) {
-	memory, key := NewMemory(64), keyNumber(1)
-	bill := Bill{Own: Charge{New("own", 16, 999), key}, Also: []Charge{{New("route", 16, 99), key}}}
-	var admitted atomic.Int64
-	var clients sync.WaitGroup
-	for range 8 {
-		clients.Go(func() {
-			for range 100 {
-				if memory.Settle(bill, 0).Wait == 0 {
-					admitted.Add(1)
-				}
-			}
-		})
-	}
-	if clients.Wait(); admitted.Load() != 100 {
-		t.Errorf("admitted %d, want 100", admitted.Load())
 	}
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/crawlbrake/crawlbrake/internal/engine"
 	"github.com/crawlbrake/crawlbrake/internal/limiter"
+	"github.com/crawlbrake/crawlbrake/internal/redisbudget"
 )
 
 const maxBytes = 1 << 20
@@ -32,6 +33,7 @@ type File struct {
 	Upstream  string   `yaml:"upstream"`
 	Admin     string   `yaml:"admin"`
 	AccessLog string   `yaml:"access_log"`
+	Redis     string   `yaml:"redis"`
 	TLS       TLS      `yaml:"tls"`
 	Timeouts  Timeouts `yaml:"timeouts"`
 	limiter.Config
@@ -120,6 +122,10 @@ func (f *File) CheckProxy() error {
 	}
 	if f.Admin != "" && !strings.EqualFold(f.Admin, Off) {
 		problems.Check("admin", checkAddress(f.Admin))
+	}
+	if f.Redis != "" {
+		_, err := redisbudget.Parse(f.Redis)
+		problems.Check("redis", err)
 	}
 	problems.Require("tls", (f.TLS.Cert == "") == (f.TLS.Key == ""), "it needs both cert and key")
 	t := f.Timeouts

@@ -47,6 +47,8 @@ type Decision struct {
 	Verdict Verdict
 	// Budget paid or refused. It is nil if none counted the request, and has no rate if it is Maintenance or Overload.
 	Budget *budget.Budget
+	// Bill is all that the request was asked to pay.
+	Bill budget.Bill
 	// Status and RetryAfter are those of the refusal.
 	Status, RetryAfter int
 	// Rank is the request's place in the order of shedding.
@@ -106,7 +108,7 @@ func (e *Engine) Decide(p *Policy, r *Request, now time.Duration) Decision {
 	if r.IsSearch() {
 		o = e.weighHarm(p, r, o, now)
 	}
-	d := Decision{Verdict: Passed, Budget: o.Budget, Rank: rank}
+	d := Decision{Verdict: Passed, Budget: o.Budget, Bill: bill, Rank: rank}
 	if o.Wait == 0 {
 		return d
 	}

@@ -17,8 +17,8 @@ const (
 	overdueAfter = 24 * time.Hour
 	forgetAfter  = 7 * 24 * time.Hour
 	maxURLs      = 1 << 15 // for each crawler; beyond it, only the URLs refused first are tracked
-	// A run of refusals ends with a gap this long.
-	runGap    = 6 * time.Hour
+	// RunGap is the time without a refusal that ends a run of them.
+	RunGap    = 6 * time.Hour
 	warnEvery = time.Hour
 	// adviseAfter is how often a crawler must meet a route's budget in one run.
 	adviseAfter = 10
@@ -71,7 +71,7 @@ func (e *Engine) weighHarm(p *Policy, r *Request, o budget.Outcome, now time.Dur
 		delete(h.urls, url)
 		return o
 	}
-	if h.refusals == 0 || now-h.last > runGap {
+	if h.refusals == 0 || now-h.last > RunGap {
 		h.first, h.refusals, h.byRoute = now, 0, map[string]*routeHarm{}
 	}
 	if known {
@@ -133,7 +133,7 @@ func (e *Engine) Runs(now time.Duration) (runs []Run) {
 	for i, c := range crawler.SearchEngines() {
 		h := &e.harm.crawlers[i]
 		h.mu.Lock()
-		if h.refusals > 0 && now-h.last <= runGap {
+		if h.refusals > 0 && now-h.last <= RunGap {
 			run := Run{c, e.harm.start.Add(h.first), e.harm.start.Add(h.last), h.refusals, map[string][]string{}}
 			for name, met := range h.byRoute {
 				if met.refusals >= adviseAfter && met.disallow != nil {

@@ -55,7 +55,7 @@ func (l *Limiter) describe(x *Exchange, setup *setup, peer netip.Addr, r *http.R
 	l.watch.Observe(setup.clients, peer, x.Client, r.Header)
 	if agent := r.Header["User-Agent"]; len(agent) > 0 {
 		if x.Crawler = crawler.Claimed(agent[0]); x.Crawler != nil {
-			x.Identity = setup.verifier.Identify(x.Crawler, x.Client, l.started.Add(x.Began))
+			x.Identity = setup.verifier.Identify(x.Crawler, x.Client, l.Started.Add(x.Began))
 		}
 	}
 	x.Method, x.Host, x.Path, x.Query = r.Method, r.Host, endpoint.Clean(r.URL.Path), r.URL.RawQuery

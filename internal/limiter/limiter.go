@@ -32,10 +32,11 @@ type Options struct {
 type Limiter struct {
 	Engine *engine.Engine
 	Robots *robotscopy.Store
+	// Started is the zero of Now.
+	Started time.Time
 
 	log     *slog.Logger
 	observe func(*http.Request, *Exchange)
-	started time.Time
 	setup   atomic.Pointer[setup]
 	watch   clientaddr.Watch
 
@@ -50,12 +51,12 @@ func New(config Config, options Options) (*Limiter, error) {
 	if err := config.Check(); err != nil {
 		return nil, err
 	}
-	l := &Limiter{log: options.Log, observe: options.Observe, started: time.Now(), stopUpdates: func() {}}
+	l := &Limiter{log: options.Log, observe: options.Observe, Started: time.Now(), stopUpdates: func() {}}
 	if l.log == nil {
 		l.log = slog.Default()
 	}
 	l.watch.Log = l.log
-	l.Engine = engine.New(config.Keys(), l.started, l.log)
+	l.Engine = engine.New(config.Keys(), l.Started, l.log)
 	l.Engine.Shared, l.Engine.Gate = options.Shared, shed.New()
 	var err error
 	if l.Robots, err = robotscopy.Open(config.StateDir, l.log); err != nil {
@@ -148,7 +149,7 @@ func (l *Limiter) Close() {
 }
 
 // Now is the time on the engine's clock.
-func (l *Limiter) Now() time.Duration { return time.Since(l.started) }
+func (l *Limiter) Now() time.Duration { return time.Since(l.Started) }
 
 // Clients says whom the current settings believe.
 func (l *Limiter) Clients() *clientaddr.Resolver { return l.setup.Load().clients }

@@ -7,7 +7,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 
 	"github.com/crawlbrake/crawlbrake/internal/limiter"
-	"github.com/crawlbrake/crawlbrake/internal/ranges"
 )
 
 // metrics are a public interface. Every label value comes from the config or the crawler table, never from a client.
@@ -15,7 +14,6 @@ type metrics struct {
 	registry *prometheus.Registry
 	requests *prometheus.CounterVec
 	latency  prometheus.Histogram
-	reloaded prometheus.Gauge
 }
 
 func newMetrics(s *Server) *metrics {
@@ -23,11 +21,9 @@ func newMetrics(s *Server) *metrics {
 		registry: prometheus.NewRegistry(),
 		requests: prometheus.NewCounterVec(prometheus.CounterOpts{Name: "crawlbrake_requests_total", Help: "Requests, by who asked for what and the limiter's verdict."},
 			[]string{"verdict", "budget", "kind", "crawler", "identity"}),
-		latency:  prometheus.NewHistogram(prometheus.HistogramOpts{Name: "crawlbrake_origin_latency_seconds", Help: "How long the origin took to begin a page."}),
-		reloaded: prometheus.NewGauge(prometheus.GaugeOpts{Name: "crawlbrake_last_reload_successful", Help: "0 if the last reload was refused."}),
+		latency: prometheus.NewHistogram(prometheus.HistogramOpts{Name: "crawlbrake_origin_latency_seconds", Help: "How long the origin took to begin a page."}),
 	}
-	m.reloaded.Set(1)
-	m.registry.MustRegister(m.requests, m.latency, m.reloaded, stateCollector{s},
+	m.registry.MustRegister(m.requests, m.latency, stateCollector{s},
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return m
 }
@@ -60,22 +56,26 @@ func (s stateCollector) Collect(out chan<- prometheus.Metric) {
 		emit(prometheus.GaugeValue, name+"_timestamp_seconds", help, float64(at.Unix()), labels)
 	}
 
-	engine, now := s.limiter.Engine, s.limiter.Now()
-	for _, run := range engine.Runs(now) {
+	flag := func(name, help string, isSet bool) { gauge(name, help, map[bool]int{true: 1}[isSet]) }
+
+	state := s.snapshot()
+	for _, run := range state.Runs {
 		labels := prometheus.Labels{"crawler": run.Crawler.Name}
 		moment("search_first_refusal", "When a verified search crawler's present run of refusals began.", run.First, labels)
 		moment("search_last_refusal", "When a verified search crawler was last refused, within that run.", run.Last, labels)
 	}
-	for _, source := range ranges.Sources() {
-		if source.IsPublished() {
-			list := s.limiter.Ranges().State(source)
-			moment("ranges", "When a range list was fetched, or built in.", list.Date, prometheus.Labels{"list": list.Name, "origin": string(list.Origin)})
-		}
+	for _, list := range state.Ranges {
+		moment("ranges", "When a range list was fetched, or built in.", list.Date, prometheus.Labels{"list": list.Name, "origin": string(list.Origin)})
 	}
-	gate := engine.Gate.State(now)
-	gauge("robots_copies", "Hosts whose robots.txt is kept.", len(s.limiter.Robots.Copies()))
-	gauge("in_flight", "Pages that wait for the origin.", gate.InFlight)
-	gauge("in_flight_limit", "The limit on those while requests are shed, and otherwise 0.", gate.Limit)
-	counter("keys_forgotten", "Keys dropped from a full table while still in debt.", engine.Memory.Forgotten())
+	if state.Redis != nil {
+		flag("redis_up", "1 while budgets are shared through Redis.", state.Redis.Err == nil)
+		counter("redis_fallbacks", "Decisions made from memory, because Redis failed.", state.Redis.Fallbacks)
+	}
+	flag("last_reload_successful", "0 if the last reload was refused.", !state.ReloadFailed)
+	flag("dry_run", "1 if nothing is really refused.", state.DryRun)
+	gauge("robots_copies", "Hosts whose robots.txt is kept.", len(state.Copies))
+	gauge("in_flight", "Pages that wait for the origin.", state.Gate.InFlight)
+	gauge("in_flight_limit", "The limit on those while requests are shed, and otherwise 0.", state.Gate.Limit)
+	counter("keys_forgotten", "Keys dropped from a full table while still in debt.", s.limiter.Engine.Memory.Forgotten())
 	counter("access_log_dropped", "Lines that the access log lost.", s.accessLog.dropped.Load())
 }

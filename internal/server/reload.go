@@ -81,15 +81,13 @@ func (s *Server) Reload() {
 		}
 		err = file.Locate(err)
 	}
-	if err != nil {
-		s.metrics.reloaded.Set(0)
+	if s.reloadFailed = err != nil; s.reloadFailed {
 		s.log.Error("the reload failed, and the old config still serves", "error", err)
 		return
 	}
 	if held != nil {
 		s.log.Warn("these keys keep their old values until a restart", "keys", strings.Join(held, ", "))
 	}
-	s.metrics.reloaded.Set(1)
 	s.log.Info("reloaded")
 }
 
@@ -99,6 +97,7 @@ func holdFixed(old, next *config.File) (keys []string) {
 	hold(&keys, "admin", old.Admin, &next.Admin)
 	hold(&keys, "timeouts", old.Timeouts, &next.Timeouts)
 	hold(&keys, "state_dir", old.StateDir, &next.StateDir)
+	hold(&keys, "redis", old.Redis, &next.Redis)
 	hold(&keys, "max_keys", old.MaxKeys, &next.MaxKeys)
 	if old.ForwardAuth != next.ForwardAuth {
 		hold(&keys, "forward_auth", old.ForwardAuth, &next.ForwardAuth)

@@ -14,6 +14,8 @@ import (
 	"github.com/crawlbrake/crawlbrake/internal/config"
 	"github.com/crawlbrake/crawlbrake/internal/engine"
 	"github.com/crawlbrake/crawlbrake/internal/limiter"
+	"github.com/crawlbrake/crawlbrake/internal/redisbudget"
+	"github.com/crawlbrake/crawlbrake/internal/status"
 )
 
 // A Server is a running proxy.
@@ -21,6 +23,8 @@ type Server struct {
 	load      func() (*config.File, error)
 	log       *slog.Logger
 	limiter   *limiter.Limiter
+	redis     *redisbudget.Store // nil if there is none
+	history   *status.History
 	metrics   *metrics
 	accessLog accessLog
 
@@ -31,8 +35,9 @@ type Server struct {
 	failed      chan error
 	stopRefresh context.CancelFunc
 
-	mu   sync.Mutex // held for a reload
-	file *config.File
+	mu           sync.Mutex // held for a reload
+	file         *config.File
+	reloadFailed bool
 }
 
 // Start listens and serves. It calls load now, and at each reload.
@@ -41,7 +46,7 @@ func Start(load func() (*config.File, error), log *slog.Logger) (*Server, error)
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{load: load, log: log, failed: make(chan error, 2), stopRefresh: func() {}}
+	s := &Server{load: load, log: log, history: status.NewHistory(), failed: make(chan error, 2), stopRefresh: func() {}}
 	s.metrics, s.accessLog.log = newMetrics(s), pace(log)
 	if err := s.start(file); err != nil {
 		s.release()
@@ -52,7 +57,13 @@ func Start(load func() (*config.File, error), log *slog.Logger) (*Server, error)
 
 func (s *Server) start(file *config.File) error {
 	err := s.apply(file, func(settings limiter.Config) (err error) {
-		s.limiter, err = limiter.New(settings, limiter.Options{Log: s.log, Observe: s.observe})
+		options := limiter.Options{Log: s.log, Observe: s.observe}
+		if file.Redis != "" {
+			target, _ := redisbudget.Parse(file.Redis) // apply has checked it
+			s.redis = redisbudget.Open(target, s.log)
+			options.Shared = s.redis
+		}
+		s.limiter, err = limiter.New(settings, options)
 		return err
 	})
 	if err != nil {
@@ -100,6 +111,7 @@ func (s *Server) serve(listener net.Listener, handler http.Handler, withTLS bool
 
 func (s *Server) observe(r *http.Request, x *limiter.Exchange) {
 	s.metrics.observe(x)
+	s.history.Add(x)
 	if s.accessLog.isOn.Load() {
 		s.accessLog.add(r, x, s.limiter.Now()-x.Began)
 	}
@@ -125,6 +137,9 @@ func (s *Server) release() {
 	s.accessLog.use(nil)
 	if s.limiter != nil {
 		s.limiter.Close()
+	}
+	if s.redis != nil {
+		s.redis.Close()
 	}
 	if p := s.proxy.Load(); p != nil {
 		p.transport.CloseIdleConnections()

@@ -1,0 +1,35 @@
+groups:
+  - name: crawlbrake
+    rules:
+      - alert: CrawlbrakeSearchCrawlerRefused
+        expr: |
+          time() - crawlbrake_search_last_refusal_timestamp_seconds < 900
+          unless on (job, instance) crawlbrake_dry_run == 1
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.crawler }} is being refused, which slows its crawl of the whole hostname."
+
+      - alert: CrawlbrakeRefusedForADay
+        expr: |
+          crawlbrake_search_last_refusal_timestamp_seconds - crawlbrake_search_first_refusal_timestamp_seconds > 86400
+          unless on (job, instance) crawlbrake_dry_run == 1
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.crawler }} has been refused for over a day. Google drops a URL after two."
+
+      - alert: CrawlbrakeRangesStale
+        expr: |
+          time() - crawlbrake_ranges_timestamp_seconds{origin="fetched"} > 7 * 86400
+          or crawlbrake_ranges_timestamp_seconds{origin="built in", list=~"googlebot|bingbot"}
+          and on (job, instance) time() - process_start_time_seconds > 86400
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "The range list {{ $labels.list }} is stale, so new addresses are not verified by it."
+
+      - alert: CrawlbrakeRedisDown
+        expr: crawlbrake_redis_up == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "Redis fails, so each instance limits by its own memory."

@@ -22,7 +22,7 @@ func All() []*Rule {
 		RobotsLimited, RobotsBlocked, CrawlerFileLimited, CrawlThrottled, CrawlerBlocked,
 		RefusalStatus, Refusal5xx, RetryAfterMissing, RetryAfterOnSuccess, RetryAfterInvalid,
 		RefusalCacheable, RefusalHitsBackend, Queueing, SharedClientKey, KeySpoofable, KeySplitsCrawler,
-		ExemptionTooWide, LimitNotLogged, InvalidLimit, CrawlDelayIgnored, CrawlerRefused, RefusedTooLong,
+		ExemptionTooWide, LimitNotLogged, InvalidLimit, ForwardAuthConflict, CrawlDelayIgnored, CrawlerRefused, RefusedTooLong,
 	}
 }
 
@@ -178,6 +178,15 @@ var (
 		Detail:  `Examples are "limit_req off", an unknown zone and a bad rate.`,
 		Cost:    "A reload fails and the old config keeps running. At the next restart nginx does not come up.",
 		Remedy:  `Correct the line, and run "nginx -t".`,
+	}
+	ForwardAuthConflict = &Rule{
+		Name: "forward-auth-conflict", Severity: Error,
+		Summary: "The forward-auth snippet undoes another part of the config",
+		Detail: `The lines of "crawlbrake snippet nginx" meet "satisfy any", displace another auth_request or its sign-in page, ` +
+			"or come after a rewrite that takes their subrequest. It is a warning where their error_page only hides another one, " +
+			"or the body of the application's own 401.",
+		Cost:   "What was closed is open to everyone, crawlers included.",
+		Remedy: "Keep the snippet out of the blocks that have their own say on who gets in.",
 	}
 	CrawlDelayIgnored = &Rule{
 		Name: "crawl-delay-ignored", Severity: Note,

@@ -157,6 +157,7 @@ func (j *judge) judgeVisit(pass *crawl.Pass, visit *crawl.Visit) {
 		}
 	}
 	j.weigh(pass, visit, isRefusable, j.refusalForm)
+	j.weigh(pass, visit, asksCrawlbrake, j.snippetRefusal)
 	j.weigh(pass, visit, isSuccess, j.successForm)
 }
 
@@ -183,6 +184,7 @@ func (j *judge) judgeScopes() {
 			}
 		}
 		j.cachedRefusals(s)
+		j.snippetConflicts(s)
 	}
 }
 

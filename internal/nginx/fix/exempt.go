@@ -249,7 +249,7 @@ func (d *draft) switchOn(s *site) {
 		// A named location is reached without the server's own set running again.
 		differs := scope.AsksPassword() != server.AsksPassword() || mixed && scope.Match.Kind == model.Named && scope.AsksPassword()
 		switch {
-		case !scope.IsLocation() || !differs || sets(scope) || !scope.IsLimited() || !s.mayServeFiles(scope):
+		case !scope.IsLocation() || scope.InSnippet() || !differs || sets(scope) || !scope.IsLimited() || !s.mayServeFiles(scope):
 		case scope.AsksPassword():
 			d.atTop(scope.Block, behindPassword)
 		default:

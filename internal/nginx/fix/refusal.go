@@ -69,7 +69,7 @@ func (d *draft) wrongRefusals(sites []*site) []refusal {
 		}
 		for scope := range server.All() {
 			for kind, limiter := range scope.Limiters {
-				if len(limiter.Items) > 0 && !limiter.DryRun && scope.ReachesLimits() {
+				if len(limiter.Items) > 0 && !limiter.DryRun && scope.ReachesLimits() && !scope.InSnippet() {
 					c.Session.Explore(nil, func(w *model.World) {
 						keep(w.Refuse(scope, model.LimitKind(kind), s.passes[0].Request(crawl.Probe{Target: crawl.SomePage})))
 					})
@@ -186,7 +186,7 @@ func baseWait(server *model.Server) int {
 	for scope := range server.All() {
 		if wait := waitOf(scope); wait > 0 {
 			least, most = min(cmp.Or(least, wait), wait), max(most, wait)
-			restarts = restarts || scope.ErrorPageFor(http.StatusTooManyRequests) != nil
+			restarts = restarts || scope.ErrorPageFor(http.StatusTooManyRequests) != nil && !scope.InSnippet()
 		}
 	}
 	if restarts { // an error page runs the server's set again, over the location's

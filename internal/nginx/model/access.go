@@ -40,7 +40,9 @@ func (c *compiler) accessDirective(s *Scope, d *conf.Directive, name string) boo
 			s.access = List[accessRule]{Owner: s} // a placeholder is taken to name no crawler
 		}
 	case "satisfy":
-		s.satisfyAny = strings.EqualFold(d.Arg(0), "any")
+		if s.satisfyAny = d; !strings.EqualFold(d.Arg(0), "any") {
+			s.satisfyAny = nil
+		}
 	case "auth_basic":
 		if s.authBasic, s.authRealm = d, c.template(d.Arg(0)); d.Arg(0) == "off" {
 			s.authBasic = nil
@@ -48,9 +50,7 @@ func (c *compiler) accessDirective(s *Scope, d *conf.Directive, name string) boo
 	case "auth_basic_user_file":
 		s.hasPasswords = true
 	case "auth_request":
-		if s.authRequest = d; d.Arg(0) == "off" {
-			s.authRequest = nil
-		}
+		s.setAuthRequest(d)
 	case "set_real_ip_from":
 		network, _ := parseNetwork(d.Arg(0)) // a host name or a socket trusts no address that the model uses
 		s.RealIP.Trusted.add(s, network)
@@ -136,10 +136,10 @@ func (r *run) checkAccess() phase {
 	for _, check := range [...]accessCheck{(*run).checkAddress, (*run).checkPassword, (*run).checkSubrequest} {
 		status, at := check(r)
 		switch isDenial := status == http.StatusForbidden || status == http.StatusUnauthorized; {
-		case status == http.StatusOK && r.scope.satisfyAny:
+		case status == http.StatusOK && r.scope.satisfyAny != nil:
 			return (*run).tryFiles
 		case status == 0, status == http.StatusOK:
-		case !r.scope.satisfyAny || !isDenial:
+		case r.scope.satisfyAny == nil || !isDenial:
 			return r.fail(status, at)
 		case refusal != http.StatusUnauthorized:
 			refusal, refusedAt = status, at
@@ -189,17 +189,12 @@ func (r *run) checkSubrequest() (int, *conf.Directive) {
 		return 0, nil
 	}
 	r.note(at, "auth_request asks %s", at.Arg(0))
-	main, cause, headers := r.routing, r.answer.Cause, r.answer.Headers
-	r.routing = routing{scope: r.server.Scope, method: http.MethodGet, uri: value{text: at.Arg(0)}, internal: true, subrequest: true}
-	r.complete((*run).serverRewrite)
-	status, askedBackend := r.answer.Status, r.answer.Source == Backend
-	r.routing, r.answer.Cause, r.answer.Headers = main, cause, headers
-	if askedBackend && r.world.assume(Assumption{
-		Claim: "the service behind " + at.Arg(0) + " turns the client away",
-		Doubt: &Problem{at, "auth_request leaves it to another service who gets in"},
-	}) {
-		status = http.StatusUnauthorized
+	ask := (*run).askOtherService
+	if AsksCrawlbrake(at) {
+		ask = (*run).askCrawlbrake
 	}
+	status := ask(r, at)
+	r.applyAuthSets()
 	switch {
 	case status/100 == 2:
 		return http.StatusOK, at
@@ -208,4 +203,25 @@ func (r *run) checkSubrequest() (int, *conf.Directive) {
 	}
 	r.note(at, "auth_request turns the %s of its subrequest into 500", strconv.Itoa(status))
 	return http.StatusInternalServerError, at
+}
+
+func (r *run) askOtherService(at *conf.Directive) int {
+	status, source, _ := r.runSubrequest(at)
+	if source == Backend && r.world.assume(Assumption{
+		Claim: "the service behind " + at.Arg(0) + " turns the client away",
+		Doubt: &Problem{at, "auth_request leaves it to another service who gets in"},
+	}) {
+		return http.StatusUnauthorized
+	}
+	return status
+}
+
+// runSubrequest returns how and where an auth_request's subrequest ends.
+func (r *run) runSubrequest(at *conf.Directive) (status int, source Source, end *Scope) {
+	main, before := r.routing, *r.answer
+	r.routing = routing{scope: r.server.Scope, method: http.MethodGet, uri: value{text: at.Arg(0)}, internal: true, subrequest: true}
+	r.complete((*run).serverRewrite)
+	status, source, end = r.answer.Status, r.answer.Source, r.scope
+	r.routing, r.answer.Status, r.answer.Cause, r.answer.Headers = main, before.Status, before.Cause, before.Headers
+	return status, source, end
 }

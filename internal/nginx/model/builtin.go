@@ -79,7 +79,7 @@ func init() {
 	}
 	families = map[string]*builtin{
 		"http_": {get: requestHeader}, "cookie_": {get: cookie}, "arg_": {get: queryArgument},
-		"sent_http_": {get: sentHeader}, "upstream_http_": constant(""),
+		"sent_http_": {get: sentHeader}, "upstream_http_": {get: upstreamHeader},
 	}
 	for _, name := range strings.Fields(`request_id request_time request_length remote_port realip_remote_port msec pid
 		time_local time_iso8601 date_local date_gmt connection connection_requests hostname nginx_version ssl_cipher`) {
@@ -129,8 +129,10 @@ func sentHeader(r *run, v *variable, at *conf.Directive) value {
 }
 
 // header returns a request header by its variable's name.
-func (r *run) header(name string) string {
-	for _, h := range r.Headers {
+func (r *run) header(name string) string { return headerByVariable(r.Headers, name) }
+
+func headerByVariable(headers []Header, name string) string {
+	for _, h := range headers {
 		if len(h.Name) == len(name) && strings.EqualFold(strings.ReplaceAll(h.Name, "-", "_"), name) {
 			return h.Value
 		}

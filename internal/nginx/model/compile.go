@@ -192,8 +192,12 @@ func (c *compiler) otherDirective(s *Scope, d *conf.Directive, name string) {
 		c.noteSharedMemory(d, "shared:")
 	case strings.HasPrefix(name, "set_by_lua"):
 		c.opaque(d, d.Arg(0), "Lua")
-	case name == "perl_set", name == "js_set", name == "js_var", name == "auth_request_set":
+	case name == "perl_set", name == "js_set", name == "js_var":
 		c.opaque(d, d.Arg(0), name)
+	case name == "auth_request_set":
+		c.authRequestSet(s, d)
+	case strings.HasSuffix(name, "_intercept_errors"):
+		s.intercepts = append(slices.Clip(s.intercepts), d)
 	case (strings.Contains(name, "_by_lua") || strings.HasPrefix(name, "js_")) && requestCode.MatchString(name),
 		slices.Contains(otherGuards, name) && !isOff(d):
 		s.Gaps = append(s.Gaps, Gap{Problem: Problem{d, name + " can refuse or change a request by rules that the config does not show"}})

@@ -70,13 +70,14 @@ type Server struct {
 // A Scope is a block that settings apply to: http, server, location, if or limit_except.
 type Scope struct {
 	Settings
-	Block    *conf.Directive
-	Parent   *Scope
-	Server   *Server
-	Children []*Scope
-	Gaps     []Gap
-	Match    Match           // of a location
-	Handler  *conf.Directive // proxy_pass and the like; nil for files
+	Block     *conf.Directive
+	Parent    *Scope
+	Server    *Server
+	Children  []*Scope
+	Gaps      []Gap
+	Match     Match           // of a location
+	Handler   *conf.Directive // proxy_pass and the like; nil for files
+	AuthClash *AuthClash
 
 	condition   *condition // of an if
 	script      []step
@@ -94,25 +95,29 @@ type Settings struct {
 	Logs       List[*conf.Directive]
 	RealIP     RealIP
 
-	root           *root
-	index          List[*template]
-	indexAt        *conf.Directive
-	access         List[accessRule]
-	caches         map[string]cache // by module: "proxy", "fastcgi"
-	expires        *HeaderRule
-	authRealm      *template
-	authBasic      *conf.Directive
-	authRequest    *conf.Directive
-	rewriteCode    *conf.Directive
-	refererOwner   *Scope
-	headerInherit  string
-	hasPasswords   bool
-	satisfyAny     bool
-	internal       bool
-	autoindex      bool
-	recursiveError bool
-	keepSlashes    bool
-	needsReferer   bool
+	root             *root
+	index            List[*template]
+	indexAt          *conf.Directive
+	access           List[accessRule]
+	caches           map[string]cache // by module: "proxy", "fastcgi"
+	expires          *HeaderRule
+	authRealm        *template
+	authBasic        *conf.Directive
+	authRequest      *conf.Directive
+	authRequestAt    *conf.Directive // also if it is "off"
+	authRequestOwner *Scope
+	authSets         List[step]
+	satisfyAny       *conf.Directive
+	intercepts       []*conf.Directive // proxy_intercept_errors and the like, outermost first
+	rewriteCode      *conf.Directive
+	refererOwner     *Scope
+	headerInherit    string
+	hasPasswords     bool
+	internal         bool
+	autoindex        bool
+	recursiveError   bool
+	keepSlashes      bool
+	needsReferer     bool
 }
 
 // A List is a directive that may repeat. nginx inherits it whole, and only
@@ -149,9 +154,9 @@ func (s *Scope) each(yield func(*Scope) bool) bool {
 // IsLocation reports whether the scope is a location block.
 func (s *Scope) IsLocation() bool { return s.Match.Kind != NoMatch }
 
-// AsksPassword reports whether auth_basic or auth_request may be in force.
+// AsksPassword reports whether auth_basic, or an auth_request other than the snippet's, may be in force.
 func (s *Scope) AsksPassword() bool {
-	return s.authRequest != nil || s.authBasic != nil && s.hasPasswords
+	return s.AsksOtherService() || s.authBasic != nil && s.hasPasswords
 }
 
 // IsLimited reports whether any limit_req or limit_conn applies to the scope.

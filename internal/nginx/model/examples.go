@@ -137,7 +137,7 @@ func (s *Scope) ExamplePaths() (paths []string) {
 			paths = append(paths, rewrite.regex.examples()...)
 		}
 	}
-	return paths
+	return slices.DeleteFunc(paths, func(path string) bool { return path == questionURI })
 }
 
 var (

@@ -80,8 +80,12 @@ type Answer struct {
 	// Doubt is set if the request went on under a URI that cannot be known.
 	Doubt *Problem
 
-	AskedPassword bool
-	Steps         []Step // only while tracing
+	// QuestionLost is the snippet's auth_request, if its subrequest ended outside the snippet.
+	QuestionLost *conf.Directive
+
+	AskedCrawlbrake bool
+	AskedPassword   bool
+	Steps           []Step // only while tracing
 }
 
 // A Count is one limit that counted a request.

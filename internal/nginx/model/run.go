@@ -34,6 +34,9 @@ type run struct {
 	reading    []*variable // the maps whose lookup is under way
 	address    netip.Addr
 	forwarded  bool // real_ip has changed the address
+
+	crawlbrakeRefuses bool
+	upstreamHeaders   []Header // of an auth_request's answer, while auth_request_set reads them
 }
 
 // routing is the state of which a subrequest has a copy of its own.
@@ -58,16 +61,19 @@ type routing struct {
 
 // Ask sends a request to a server whose zones hold the given load.
 func (w *World) Ask(server *Server, request *Request, load Load) *Answer {
-	r := w.start(server, request, load)
-	uri, args, ok := parseTarget(request.Target, server.keepSlashes)
+	return w.start(server, request, load).ask()
+}
+
+func (r *run) ask() *Answer {
+	uri, args, ok := parseTarget(r.Target, r.server.keepSlashes)
 	if !ok {
-		r.server = w.session.config.ports[[2]string{request.Listen.Address, request.Listen.Port}].fallback
+		r.server = r.session.config.ports[[2]string{r.Listen.Address, r.Listen.Port}].fallback
 		r.scope = r.server.Scope
 		r.note(r.scope.Block, "the path is malformed or climbs above the root, so the default server refuses it")
 		return r.finish(r.fail(http.StatusBadRequest, nil))
 	}
 	r.firstURI, r.uri.text, r.args.text = uri, uri, args
-	r.note(server.Block, "server %s takes %s", server.primaryName(), uri)
+	r.note(r.server.Block, "server %s takes %s", r.server.primaryName(), uri)
 	r.enterServer()
 	r.applyRealIP()
 	return r.finish((*run).serverRewrite)

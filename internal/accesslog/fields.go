@@ -119,8 +119,8 @@ func (f *fields) offerNamed(m meaning, value string) {
 
 // offerVerdict keeps the harshest, since limit_req and limit_conn each have one.
 func (f *fields) offerVerdict(word string) bool {
-	v := parseVerdict(word)
-	if v > parseVerdict(f.value[fVerdict]) {
+	v := ParseVerdict(word)
+	if v > ParseVerdict(f.value[fVerdict]) {
 		f.value[fVerdict], f.rank[fVerdict] = word, rankPlaced
 	}
 	return v != NoVerdict

@@ -245,7 +245,7 @@ func (p *parser) findWaits(r *Record) {
 		return time.Duration(min(max(millis, 0), 24*time.Hour.Milliseconds())) * time.Millisecond
 	}
 	v := &p.value
-	r.Verdict, r.Took = parseVerdict(v[fVerdict]), duration(thousandths(v[fTook]))
+	r.Verdict, r.Took = ParseVerdict(v[fVerdict]), duration(thousandths(v[fTook]))
 	if r.Queued = duration(number(v[fQueuedMillis])); r.Verdict == Delayed {
 		r.Queued = max(r.Took-duration(thousandths(v[fUpstreamTook])), 0)
 	}

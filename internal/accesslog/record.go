@@ -32,7 +32,8 @@ func (v Verdict) String() string { return verdictNames[v] }
 // MarshalText writes nginx's word.
 func (v Verdict) MarshalText() ([]byte, error) { return []byte(v.String()), nil }
 
-func parseVerdict(word string) Verdict {
+// ParseVerdict reads nginx's word, and gives NoVerdict for any other.
+func ParseVerdict(word string) Verdict {
 	for v := Passed; v <= Rejected; v++ {
 		if word == verdictNames[v] {
 			return v
@@ -79,9 +80,10 @@ type Record struct {
 func (r *Record) Time() time.Time { return time.UnixMilli(r.Millis).UTC() }
 
 // Refused reports whether the request was turned away for its rate.
-func (r *Record) Refused() bool { return r.Verdict == Rejected || isRefusal(r.Status) }
+func (r *Record) Refused() bool { return r.Verdict == Rejected || IsRefusal(r.Status) }
 
-func isRefusal(status int) bool {
+// IsRefusal reports whether a status is one that limiters send.
+func IsRefusal(status int) bool {
 	return status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable || status == StatusClosed
 }
 

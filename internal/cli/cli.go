@@ -58,6 +58,7 @@ func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		a.fixCommand(),
 		a.surveyCommand(),
 		a.logsCommand(),
+		a.replayCommand(),
 		a.serveCommand(),
 		a.snippetCommand(),
 		a.crawlersCommand(),

@@ -36,6 +36,10 @@ func (in *input) addTo(cmd *cobra.Command) {
 		}
 		return nil
 	}
+	in.addMapTo(cmd)
+}
+
+func (in *input) addMapTo(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVar(&in.mappings, "map", nil, "find the absolute path FROM at TO, as for a copied tree (`FROM=TO`, repeatable)")
 }
 

@@ -29,6 +29,8 @@ type logInput struct {
 	since, until, zone string
 	proxies            []string
 	cdn                string
+	// known are the formats of a config that the command has read anyway. A flag replaces them.
+	known []*accesslog.Format
 }
 
 func (in *logInput) addTo(a *app, cmd *cobra.Command) {
@@ -49,12 +51,14 @@ func (in *logInput) addTo(a *app, cmd *cobra.Command) {
 type openLog struct {
 	*accesslog.Log
 	identifier *loganalysis.Identifier
+	clients    *clientaddr.Resolver
+	trusted    []netip.Prefix // as the user named them; nil for the default
 	zone       *time.Location
 }
 
 func (in *logInput) open(a *app, paths []string, now time.Time) (*openLog, error) {
 	if terminal, ok := a.stdin.(io.Writer); len(paths) == 0 && ok && isTerminal(terminal) {
-		return nil, errors.New(`name a log, as in "crawlbrake logs /var/log/nginx/access.log*"`)
+		return nil, errors.New("name a log, such as /var/log/nginx/access.log*")
 	} else if len(paths) == 0 {
 		paths = []string{"-"}
 	}
@@ -66,14 +70,20 @@ func (in *logInput) open(a *app, paths []string, now time.Time) (*openLog, error
 	if err != nil {
 		return nil, err
 	}
-	if options.Clients, err = in.clients(verifier.Ranges); err != nil {
-		return nil, err
+	cdn, err := clientaddr.ParseCDN(in.cdn)
+	if err != nil {
+		return nil, fmt.Errorf("--cdn: %w", err)
 	}
+	trusted, err := in.trusted()
+	if err != nil {
+		return nil, fmt.Errorf("--trusted-proxies: %w", err)
+	}
+	options.Clients = clientaddr.New(trusted, "", cdn, verifier.Ranges)
 	log, err := accesslog.Open(paths, a.stdin, options)
 	if err != nil {
 		return nil, err
 	}
-	return &openLog{log, loganalysis.NewIdentifier(verifier, options.Clients, now), cmp.Or(options.Zone, time.Local)}, nil
+	return &openLog{log, loganalysis.NewIdentifier(verifier, options.Clients, now), options.Clients, trusted, cmp.Or(options.Zone, time.Local)}, nil
 }
 
 func (l *openLog) describeProgress() string {
@@ -107,25 +117,25 @@ func (in *logInput) options(now time.Time) (o accesslog.Options, err error) {
 			return o, fmt.Errorf("--log-format: %w", err)
 		}
 	} else if in.formatFrom != "" {
-		if o.Formats, err = formatsOfConfig(in.formatFrom); err != nil {
+		config, err := conf.Load(in.formatFrom, conf.Options{})
+		if err == nil {
+			o.Formats, err = formatsOfConfig(config)
+		}
+		if err != nil {
 			return o, fmt.Errorf("--log-format-from: %w", err)
 		}
+	} else {
+		o.Formats = in.known
 	}
 	return o, nil
 }
 
-func (in *logInput) clients(library *ranges.Library) (*clientaddr.Resolver, error) {
-	cdn, err := clientaddr.ParseCDN(in.cdn)
-	if err != nil {
-		return nil, fmt.Errorf("--cdn: %w", err)
+// trusted returns nil for the default.
+func (in *logInput) trusted() ([]netip.Prefix, error) {
+	if in.proxies == nil {
+		return nil, nil
 	}
-	var proxies []netip.Prefix
-	if in.proxies != nil {
-		if proxies, err = ranges.ParsePrefixes(slices.DeleteFunc(in.proxies, func(text string) bool { return text == "none" })); err != nil {
-			return nil, fmt.Errorf("--trusted-proxies: %w", err)
-		}
-	}
-	return clientaddr.New(proxies, "", cdn, library), nil
+	return ranges.ParsePrefixes(slices.DeleteFunc(slices.Clone(in.proxies), func(text string) bool { return text == "none" }))
 }
 
 func parseZone(name string) (zone *time.Location, err error) {
@@ -188,11 +198,7 @@ func formatOfDirective(d *conf.Directive) (*accesslog.Format, error) {
 }
 
 // formatsOfConfig puts the longest first, since one format often extends another.
-func formatsOfConfig(path string) (formats []*accesslog.Format, err error) {
-	config, err := conf.Load(path, conf.Options{})
-	if err != nil {
-		return nil, err
-	}
+func formatsOfConfig(config *conf.Config) (formats []*accesslog.Format, err error) {
 	var directives []*conf.Directive
 	for _, root := range config.Roots {
 		for d := range conf.Walk(root.Directives) {

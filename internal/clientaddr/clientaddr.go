@@ -62,6 +62,18 @@ func (r *Resolver) isCDN(address netip.Addr) bool {
 // Trusts reports whether a peer may speak for its clients.
 func (r *Resolver) Trusts(peer netip.Addr) bool { return r.isOwnProxy(peer) || r.isCDN(peer) }
 
+// Networks lists the networks that it trusts.
+func (r *Resolver) Networks() []netip.Prefix {
+	networks := r.trusted.Prefixes()
+	if r.isDefault {
+		networks, _ = ranges.ParsePrefixes([]string{"127.0.0.0/8", "10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "::1", "fc00::/7"})
+	}
+	if r.cdn != nil {
+		networks = append(networks, r.ranges.List(r.cdn).Prefixes()...)
+	}
+	return networks
+}
+
 // Header returns the named header that it believes, or "".
 func (r *Resolver) Header() string { return r.header }
 

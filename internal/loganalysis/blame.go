@@ -124,7 +124,7 @@ func (b *Blame) culprit() (Spender, bool) {
 }
 
 func (b *Blame) describe(runs int, period time.Duration) string {
-	text := "The refusals of " + strings.Join(b.Crawlers, " and ") + " came in " + plural(runs, "run")
+	text := "The refusals of " + strings.Join(b.Crawlers, " and ") + " came in " + Plural(runs, "run")
 	if period > 0 {
 		every := Spoken(period)
 		if period == time.Hour || period == 24*time.Hour {

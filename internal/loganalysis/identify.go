@@ -112,7 +112,7 @@ func (id *Identifier) weigh(c *crawler.Crawler, r *accesslog.Record) (identity c
 	switch {
 	case identity == crawler.Verified, r.Identity == crawler.Verified:
 		return crawler.Verified, noDoubt
-	case id.isProxy(r.Client):
+	case id.IsProxy(r.Client):
 		return crawler.Unconfirmed, doubtProxy
 	case r.Identity == crawler.Fake:
 		return crawler.Fake, noDoubt
@@ -126,7 +126,8 @@ func (id *Identifier) mayAsk(c *crawler.Crawler) bool {
 	return id.verifier.DNS != nil && len(c.Proof.Names) > 0
 }
 
-func (id *Identifier) isProxy(address netip.Addr) bool {
+// IsProxy reports whether an address seems to stand for many clients. Call it after Settle.
+func (id *Identifier) IsProxy(address netip.Addr) bool {
 	if isInternal(address) {
 		return !id.localIsReal
 	}

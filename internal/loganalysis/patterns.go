@@ -27,12 +27,21 @@ func patternOf(target string) (start string, isCut bool) {
 	return path[:end], end < len(path)
 }
 
+// PatternOf returns the pattern under which reports count a target, such as /images/*.
+func PatternOf(target string) string {
+	start, isCut := patternOf(target)
+	if isCut {
+		return keep(start) + "*"
+	}
+	return keep(start)
+}
+
 func countPattern(patterns bounded.Counter[string], target string, request uint64) {
 	start, isCut := patternOf(target)
 	if isCut {
-		patterns.Add(mix(hashText(start), '*'), request, func() string { return keep(start) + "*" })
+		patterns.Add(mix(hashText(start), '*'), request, func() string { return PatternOf(target) })
 	} else if start != "" {
-		patterns.Add(hashText(start), request, func() string { return keep(start) })
+		patterns.Add(hashText(start), request, func() string { return PatternOf(target) })
 	}
 }
 

@@ -30,9 +30,9 @@ func (a *analysis) findUnknowns() {
 		harm, _ := streams.shutOut()
 		switch {
 		case row.Refused > 0 && len(robots) > 0:
-			harm = fmt.Sprintf("%s was refused %s, and could not get robots.txt", row.Name, plural(row.Refused, "time"))
+			harm = fmt.Sprintf("%s was refused %s, and could not get robots.txt", row.Name, Plural(row.Refused, "time"))
 		case row.Refused > 0:
-			harm = fmt.Sprintf("%s was refused %s", row.Name, plural(row.Refused, "time"))
+			harm = fmt.Sprintf("%s was refused %s", row.Name, Plural(row.Refused, "time"))
 		case len(robots) > 0:
 			harm = row.Name + " could not get robots.txt" + withStatuses(robots)
 		}
@@ -43,7 +43,7 @@ func (a *analysis) findUnknowns() {
 	for _, c := range crawler.SearchEngines() {
 		isNamed := slices.ContainsFunc(a.Crawlers, func(r Row) bool { return r.Name == c.Name && r.Identity == crawler.Verified })
 		if n := a.census.nameless[c]; n > 0 && !isNamed {
-			a.unknown(fmt.Sprintf("%s's addresses were refused %s, under no crawler's user agent", c.Name, plural(n, "time")),
+			a.unknown(fmt.Sprintf("%s's addresses were refused %s, under no crawler's user agent", c.Name, Plural(n, "time")),
 				"The user agent may have been taken from the wrong field. Give the log's format with --log-format.")
 		}
 	}
@@ -84,15 +84,15 @@ func (a *analysis) addNotes() {
 			continue
 		}
 		if n := row.Verdicts[accesslog.RejectedDryRun]; n > 0 {
-			a.Notes = append(a.Notes, fmt.Sprintf("A limit in dry run would have refused %s (%s) %s.", row.Name, row.Identity, plural(n, "time")))
+			a.Notes = append(a.Notes, fmt.Sprintf("A limit in dry run would have refused %s (%s) %s.", row.Name, row.Identity, Plural(n, "time")))
 		}
 		if n := row.serverErrors(); 10*n > row.Requests {
 			a.Notes = append(a.Notes, fmt.Sprintf("%s (%s) got a server error other than a refusal %s in %s. That slows a crawl as refusals do.",
-				row.Name, row.Identity, plural(n, "time"), plural(row.Requests, "request")))
+				row.Name, row.Identity, Plural(n, "time"), Plural(row.Requests, "request")))
 		}
 		if n := row.Statuses[http.StatusForbidden]; n > 0 && !a.census.hasVerdicts {
 			a.Notes = append(a.Notes, fmt.Sprintf("%s (%s) got 403 %s. Without $limit_req_status in the log, a limiter's 403 looks like any other and is not counted as refused.",
-				row.Name, row.Identity, plural(n, "time")))
+				row.Name, row.Identity, Plural(n, "time")))
 		}
 	}
 	if !a.isErrorLogOnly() && a.census.requests < a.Requests {
@@ -138,9 +138,9 @@ func (a *analysis) verdict() string {
 	}
 	switch {
 	case a.Refused > 0:
-		text := fmt.Sprintf("Verified search crawlers were refused %s (%s)", plural(a.Refused, "time"), strings.Join(refused, ", "))
+		text := fmt.Sprintf("Verified search crawlers were refused %s (%s)", Plural(a.Refused, "time"), strings.Join(refused, ", "))
 		if len(a.Outages) > 0 {
-			text += ", with " + plural(len(a.Outages), "robots.txt outage")
+			text += ", with " + Plural(len(a.Outages), "robots.txt outage")
 		}
 		return text + "."
 	case a.Fails(rules.Error):
@@ -150,5 +150,5 @@ func (a *analysis) verdict() string {
 	case requests == 0:
 		return "No verified search crawler was refused, but none appears in this log."
 	}
-	return "No verified search crawler was refused, in " + plural(requests, "request") + "."
+	return "No verified search crawler was refused, in " + Plural(requests, "request") + "."
 }

@@ -8,7 +8,8 @@ import (
 	"time"
 )
 
-func plural(n int, noun string) string {
+// Plural words a count.
+func Plural(n int, noun string) string {
 	if n == 1 {
 		return "1 " + noun
 	}
@@ -23,9 +24,9 @@ func Spoken(d time.Duration) string {
 	}{{24 * time.Hour, "day"}, {time.Hour, "hour"}, {time.Minute, "minute"}, {time.Second, "second"}}
 	for i, unit := range units[:len(units)-1] {
 		if next := units[i+1]; d >= unit.size && d%unit.size >= next.size {
-			return plural(int(d/unit.size), unit.name) + " " + plural(int(d%unit.size/next.size), next.name)
+			return Plural(int(d/unit.size), unit.name) + " " + Plural(int(d%unit.size/next.size), next.name)
 		} else if d >= unit.size {
-			return plural(int(d/unit.size), unit.name)
+			return Plural(int(d/unit.size), unit.name)
 		}
 	}
 	if d == time.Second {

@@ -76,6 +76,14 @@ func (s Set) Size() int {
 	return s.table.Size()
 }
 
+// Prefixes lists the networks in order.
+func (s Set) Prefixes() []netip.Prefix {
+	if s.table == nil {
+		return nil
+	}
+	return slices.Collect(s.table.AllSorted())
+}
+
 // ParsePrefixes reads networks and bare addresses.
 func ParsePrefixes(texts []string) ([]netip.Prefix, error) {
 	prefixes := make([]netip.Prefix, len(texts))

@@ -98,7 +98,9 @@ func (d logDocument) hasManyHosts() bool {
 func (d logDocument) when(t time.Time) string { return t.In(d.zone).Format(time.DateTime) }
 
 // Read says what was read.
-func (d logDocument) Read() string {
+func (d logDocument) Read() string { return whatWasRead(d.Summary, d.zone) }
+
+func whatWasRead(d accesslog.Summary, zone *time.Location) string {
 	text := fmt.Sprintf("Read %s in %s", many(d.Lines, "line"), many(len(d.Files), "file"))
 	if d.Skipped > 0 {
 		text += " and skipped " + grouped(d.Skipped)
@@ -109,7 +111,7 @@ func (d logDocument) Read() string {
 	if d.Requests == 0 {
 		return text + "."
 	}
-	return fmt.Sprintf("%s: %s from %s to %s %s.", text, many(d.Requests, "request"), d.when(d.First), d.when(d.Last), d.Last.In(d.zone).Format("MST"))
+	return fmt.Sprintf("%s: %s from %s to %s.", text, many(d.Requests, "request"), d.First.In(zone).Format(time.DateTime), d.Last.In(zone).Format(time.DateTime+" MST"))
 }
 
 // Remarks are the notes, and a line for each estimate.

@@ -122,6 +122,8 @@ func (d *draft) commit() (changed bool, err error) {
 
 // variable returns one of fix's own variables, with its "$". The names are
 // short because nginx refuses a long one at its default hash size.
+const usualPrefix = "cb_"
+
 func (d *draft) variable(name string) string { return "$" + d.prefix + name }
 
 func (d *draft) defines(name string) bool { return d.MapOf(d.prefix+name) != nil }
@@ -129,7 +131,7 @@ func (d *draft) defines(name string) bool { return d.MapOf(d.prefix+name) != nil
 // choosePrefix avoids the user's own variables, and takes up those of an earlier run.
 func choosePrefix(config *model.Config) string {
 	for n := 1; ; n++ {
-		prefix := "cb_"
+		prefix := usualPrefix
 		if n > 1 {
 			prefix = fmt.Sprintf("cb%d_", n)
 		}

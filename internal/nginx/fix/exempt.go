@@ -165,15 +165,23 @@ func (d *draft) newZones(zone *model.Zone, names namer) (Renamed, []string) {
 		}
 		return fmt.Sprintf("limit_req_zone %s %s rate=%v%s;", key, quoteIfNeeded("zone="+name+":"+size), rate, sync)
 	}
-	// Without volatile, a key that is set only after an internal redirect would stay empty.
-	oldKey, kind := zone.At.Raw(zone.Key), d.variable("kind")
-	return r, []string{
-		fmt.Sprintf("# Pages keep the key of %s, crawler files get their own zone, and robots.txt is in neither.", notInName.ReplaceAllString(zone.Name, "_")),
-		fmt.Sprintf(`map %s %s { volatile; default %s; 1 ""; 2 ""; }`, kind, pagesKey, oldKey),
-		fmt.Sprintf(`map %s %s { volatile; default ""; 2 %s; }`, kind, filesKey, oldKey),
+	comment := fmt.Sprintf("# Pages keep the key of %s, crawler files get their own zone, and robots.txt is in neither.", notInName.ReplaceAllString(zone.Name, "_"))
+	return r, slices.Concat([]string{comment}, keyMaps(d.variable("kind"), zone.At.Raw(zone.Key), pagesKey, filesKey), []string{
 		declare(pagesKey, r.Pages, zone.Size, zone.Rate),
-		declare(filesKey, r.Files, "1m", max(2*zone.Rate/budget.PerSecond(1)*budget.PerSecond(1), budget.PerSecond(filesPerSecond))),
+		declare(filesKey, r.Files, "1m", filesRate(zone.Rate)),
+	})
+}
+
+// keyMaps split a key in two. Without volatile, a key that is set only after an internal redirect would stay empty.
+func keyMaps(kind, key, pagesKey, filesKey string) []string {
+	return []string{
+		fmt.Sprintf(`map %s %s { volatile; default %s; 1 ""; 2 ""; }`, kind, pagesKey, key),
+		fmt.Sprintf(`map %s %s { volatile; default ""; 2 %s; }`, kind, filesKey, key),
 	}
+}
+
+func filesRate(pages budget.Rate) budget.Rate {
+	return max(2*pages/budget.PerSecond(1)*budget.PerSecond(1), budget.PerSecond(filesPerSecond))
 }
 
 var quoter = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\r", `\r`, "\t", `\t`)

@@ -3,6 +3,7 @@ package model
 import (
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/crawlbrake/crawlbrake/internal/budget"
 )
@@ -18,6 +19,12 @@ type Use struct {
 	Zone     *Zone
 	Key      string
 	Requests int
+}
+
+// A Meter stands for zones that fill and drain as time passes.
+type Meter interface {
+	// Admits reports whether a count has room, and after what wait. It charges nothing.
+	Admits(Count) (delay time.Duration, ok bool)
 }
 
 // Full returns the load under which this count is the one that refuses.
@@ -110,6 +117,11 @@ func (r *run) count(kind LimitKind) (full *Count) {
 }
 
 func (r *run) admit(c Count) bool {
+	if meter := r.world.Meter; meter != nil {
+		delay, ok := meter.Admits(c)
+		r.answer.Delay = max(r.answer.Delay, delay)
+		return ok
+	}
 	limit, taken := c.Limit, r.load.requests(c)
 	if limit.Zone.Kind == Connections || limit.Zone.Rate == 0 {
 		return taken < limit.Capacity

@@ -33,6 +33,8 @@ func (a Assumption) String() string {
 // A World is one consistent set of assumptions. Requests made in it add to it.
 type World struct {
 	Assumed []Assumption
+	// Meter, if set, is asked in place of the Load.
+	Meter   Meter
 	session *Session
 }
 

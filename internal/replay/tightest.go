@@ -1,0 +1,62 @@
+package replay
+
+import (
+	"sort"
+	"time"
+
+	"github.com/crawlbrake/crawlbrake/internal/budget"
+)
+
+// burstSeconds ties a burst to its rate, as in the limiter's defaults. Without
+// such a tie, the lowest rate with a huge burst would always be tightest.
+const burstSeconds = 10
+
+// A Budget is a rate and a burst.
+type Budget struct {
+	PerSecond int `json:"per_second"`
+	Burst     int `json:"burst"`
+}
+
+func (b Budget) named(name string) *budget.Budget {
+	return budget.New(name, budget.PerSecond(b.PerSecond), b.Burst)
+}
+
+// tightest returns the lowest whole rate that is enough, and then the least
+// burst. If no budget is enough, it returns the largest.
+func tightest(isEnough func(Budget) bool) Budget {
+	const maxRate = budget.MaxBurst / burstSeconds
+	isRateEnough := func(rate int) bool { return isEnough(Budget{rate, rate * burstSeconds}) }
+	low, high := 1, 1
+	for high < maxRate && !isRateEnough(high) {
+		low, high = high+1, min(2*high, maxRate)
+	}
+	rate := low + sort.Search(high-low, func(i int) bool { return isRateEnough(low + i) })
+	return Budget{rate, sort.Search(rate*burstSeconds, func(burst int) bool { return isEnough(Budget{rate, burst}) })}
+}
+
+// A promise is to refuse no search crawler that may be real, and at most so many visitors.
+type promise struct {
+	*Traffic
+	mayTouch int
+}
+
+// holds asks about each request in turn, until the promise is broken.
+func (p promise) holds(isRefused func(*request, time.Duration) bool) bool {
+	touched := map[budget.Key]bool{}
+	for r, now := range p.asLogged {
+		if !isRefused(r, now) {
+			continue
+		}
+		if r.isVisitor() {
+			touched[budget.KeyOf(r.client)] = true
+		}
+		if r.isSearch() || len(touched) > p.mayTouch {
+			return false
+		}
+	}
+	return true
+}
+
+func (p promise) isKeptBy(r *Result) bool {
+	return r.Search.Refused+r.Unconfirmed.Refused == 0 && r.Visitors.Touched <= p.mayTouch
+}

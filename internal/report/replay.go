@@ -1,0 +1,130 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/crawlbrake/crawlbrake/internal/loganalysis"
+	"github.com/crawlbrake/crawlbrake/internal/replay"
+)
+
+// Replay prints what a limiter would have done, and any suggestion.
+func (p *Printer) Replay(r *replay.Report, zone *time.Location) {
+	p.line(replayTone(r), r.Verdict)
+	p.paragraph("", whatWasRead(r.Summary, zone))
+	for _, warning := range r.Warnings {
+		p.paragraph("warning: ", harmless(warning))
+	}
+	if r.Result != nil {
+		p.replaySection("Who would be refused", whoIsRefused(r.Result), visitorsPart(r.Result), refusedVisitors(r.Result))
+		if r.All.Refused+r.All.Logged > 0 {
+			p.replaySection("On what", refusedKinds(r.Result), refusedGroups("URL pattern", r.Patterns), refusedGroups("refused by", r.Limits))
+		}
+		// Rounded down, so that 100% means all.
+		p.paragraph("", fmt.Sprintf("The replay agrees with the log on %s of %s (%.1f%%).",
+			grouped(r.Agreed), many(r.All.Requests, "request"), float64(r.Agreed*1000/r.All.Requests)/10))
+	}
+	if s := r.Suggestion; s != nil {
+		p.suggested("Suggested for crawlbrake serve", s.Crawlbrake.Result, "", s.Crawlbrake.YAML)
+		p.suggested("Suggested for nginx", s.Nginx.Result,
+			"nginx cannot verify a crawler, so one budget serves each address, and it counts assets too. These lines replace your limit_req lines, and any that fix added.",
+			"# In the http block:\n"+s.Nginx.HTTP+"\n# At the top of the server block:\n"+s.Nginx.Server)
+	}
+	p.gap()
+	for _, note := range r.Notes {
+		p.paragraph("note: ", harmless(note))
+	}
+}
+
+func replayTone(r *replay.Report) style {
+	switch {
+	case r.Result != nil && r.Search.Refused+r.Search.Denied > 0:
+		return red
+	case len(r.Warnings) > 0, r.Result != nil && (r.Search.Requests == 0 || r.Unconfirmed.Refused+r.All.Denied+r.All.DryRun > 0):
+		return yellow
+	}
+	return green
+}
+
+func (p *Printer) replaySection(title string, parts ...logPart) {
+	p.gap()
+	p.line(bold, title)
+	for _, part := range parts {
+		p.logPart(part)
+	}
+}
+
+// suggested prints the lines with no indent, to be copied.
+func (p *Printer) suggested(title string, r *replay.Result, remark, lines string) {
+	text := fmt.Sprintf("Replayed, it refuses %s: %s of search crawlers, %s of other crawlers and impostors, and %s of %s. %s",
+		many(r.All.Refused, "request"), grouped(r.Search.Refused+r.Unconfirmed.Refused),
+		grouped(r.All.Refused-r.Search.Refused-r.Unconfirmed.Refused-r.Visitors.Refused), grouped(r.Visitors.Refused), many(r.Visitors.Touched, "visitor"), remark)
+	if r.All.Refused == 0 {
+		text = "Replayed, it refuses no request. " + remark
+	}
+	p.replaySection(title, logPart{Text: text})
+	p.code("", strings.Split(strings.TrimSuffix(lines, "\n"), "\n"))
+}
+
+// unlessZero lets tablePart drop a column that has nothing to say.
+func unlessZero(n int) string {
+	if n == 0 {
+		return ""
+	}
+	return grouped(n)
+}
+
+func whoIsRefused(r *replay.Result) logPart {
+	var rows [][]string
+	add := func(name, identity string, c replay.Counts) {
+		rows = append(rows, []string{
+			name, identity, grouped(c.Requests), grouped(c.Logged), grouped(c.Refused), unlessZero(c.Robots), unlessZero(c.DryRun), unlessZero(c.Denied), unlessZero(c.Delayed),
+		})
+	}
+	for _, row := range r.Crawlers {
+		add(row.Name, string(row.Identity), row.Counts)
+	}
+	add("visitors", "", r.Visitors.Counts)
+	return tablePart("", []string{"client", "identity", ">requests", ">refused in log", ">in replay", ">robots.txt", ">dry run", ">new 403", ">delayed"}, rows, len(rows))
+}
+
+func visitorsPart(r *replay.Result) logPart {
+	v := r.Visitors
+	if v.Addresses == 0 {
+		return logPart{}
+	}
+	text := fmt.Sprintf("Of %s, counted by address, %s (%.3g%%) would be refused at least once; in the log, %s.",
+		many(v.Addresses, "visitor"), grouped(v.Touched), 100*float64(v.Touched)/float64(v.Addresses), grouped(v.TouchedInLog))
+	if v.KeptWaiting > 0 {
+		text += fmt.Sprintf(" %s would wait in a queue, for up to %s.", grouped(v.KeptWaiting), loganalysis.Spoken(time.Duration(v.LongestWait)*time.Millisecond))
+	}
+	return logPart{Text: text}
+}
+
+func refusedVisitors(r *replay.Result) logPart {
+	var rows [][]string
+	for _, c := range r.Clients[:min(len(r.Clients), maxTopRows)] {
+		rows = append(rows, []string{c.Address.String(), grouped(c.Requests), grouped(c.Logged), grouped(c.Refused), c.UserAgent})
+	}
+	return tablePart("", []string{"refused most", ">requests", ">in log", ">in replay", "user agent"}, rows, maxTopRows)
+}
+
+func refusedKinds(r *replay.Result) logPart {
+	names := map[string]string{"robots": "robots.txt", "file": "sitemaps, feeds", "asset": "assets", "page": "pages"}
+	var rows [][]string
+	for _, g := range r.Kinds {
+		if g.Requests > 0 {
+			rows = append(rows, []string{names[g.Name], grouped(g.Requests), grouped(g.Logged), grouped(g.Refused), grouped(g.Search), grouped(g.Visitors)})
+		}
+	}
+	return tablePart("", []string{"kind", ">requests", ">refused in log", ">in replay", ">verified search", ">visitors"}, rows, len(rows))
+}
+
+func refusedGroups(heading string, groups []replay.Group) logPart {
+	var rows [][]string
+	for _, g := range groups {
+		rows = append(rows, []string{g.Name, grouped(g.Refused), grouped(g.Search), grouped(g.Visitors)})
+	}
+	return tablePart("", []string{heading, ">in replay", ">verified search", ">visitors"}, rows, maxTopRows)
+}

@@ -61,6 +61,7 @@ func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		a.replayCommand(),
 		a.serveCommand(),
 		a.snippetCommand(),
+		a.probeCommand(),
 		a.crawlersCommand(),
 		a.explainCommand(),
 	)

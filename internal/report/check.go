@@ -31,22 +31,26 @@ func (p *Printer) Check(result *check.Result, fixCommand string) {
 	}
 	p.checked(result.Checked)
 
-	tally := fmt.Sprintf("%s, %s, %s", count(len(errors), "error"), count(len(warnings), "warning"), count(len(notes), "note"))
-	if n := result.Checked.Silenced; n > 0 {
-		tally += fmt.Sprintf(", %d silenced", n)
+	p.tally(len(errors), len(warnings), len(notes), result.Checked.Silenced, len(result.Unknown))
+	if slices.ContainsFunc(result.Findings, func(f rules.Finding) bool { return f.Fixable }) {
+		p.Line("To see a patch: " + fixCommand)
 	}
-	switch unknowns := count(len(result.Unknown), "unknown"); {
-	case len(errors) > 0 && len(result.Unknown) > 0:
+}
+
+func (p *Printer) tally(errors, warnings, notes, silenced, unknown int) {
+	tally := fmt.Sprintf("%s, %s, %s", count(errors, "error"), count(warnings, "warning"), count(notes, "note"))
+	if silenced > 0 {
+		tally += fmt.Sprintf(", %d silenced", silenced)
+	}
+	switch unknowns := count(unknown, "unknown"); {
+	case errors > 0 && unknown > 0:
 		p.line(red, tally+", "+unknowns+".")
-	case len(errors) > 0:
+	case errors > 0:
 		p.line(red, tally+".")
-	case len(result.Unknown) > 0:
+	case unknown > 0:
 		p.line(yellow, "Could not tell: "+unknowns+", so this is no all-clear. "+tally+".")
 	default:
 		p.line(green, tally+".")
-	}
-	if slices.ContainsFunc(result.Findings, func(f rules.Finding) bool { return f.Fixable }) {
-		p.Line("To see a patch: " + fixCommand)
 	}
 }
 

@@ -1,6 +1,7 @@
 package nginxtest
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"net/http"
@@ -40,12 +41,27 @@ type Site struct {
 	dir     string
 	address string
 	backend string
+	asIs    bool // the limits keep their rates and bursts
 }
 
 // Stage prepares the nginx.conf of a folder, which it leaves unchanged.
 func Stage(tb testing.TB, dir string) *Site {
 	tb.Helper()
-	s := &Site{tb: tb, binary: testprog.Find(tb, "nginx"), dir: tb.TempDir()}
+	return stage(tb, dir, false, "")
+}
+
+// StageAsIs is Stage with the limits as they are written. A backend address, if given, replaces the stub's.
+func StageAsIs(tb testing.TB, dir, backend string) *Site {
+	tb.Helper()
+	return stage(tb, dir, true, backend)
+}
+
+// Address returns where the site listens once it is started.
+func (s *Site) Address() string { return s.address }
+
+func stage(tb testing.TB, dir string, asIs bool, backend string) *Site {
+	tb.Helper()
+	s := &Site{tb: tb, binary: testprog.Find(tb, "nginx"), dir: tb.TempDir(), asIs: asIs}
 	stub := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "text/plain")
 		_, _ = io.WriteString(w, r.RequestURI)
@@ -54,6 +70,7 @@ func Stage(tb testing.TB, dir string) *Site {
 	tb.Cleanup(stub.Close)
 	// While the stub holds its port number, no other Site can be given it.
 	s.address = strings.Replace(s.backend, "127.0.0.1", "127.0.0.3", 1)
+	s.backend = cmp.Or(backend, s.backend)
 	must(tb, os.CopyFS(s.dir, os.DirFS(dir)))
 	must(tb, os.Mkdir(filepath.Join(s.dir, ".run"), 0o755))
 	s.Restage(dir)
@@ -102,6 +119,7 @@ func (s *Site) render(block []*conf.Directive, parent string) string {
 			s.tb.Fatalf("%s: the harness does not run %s", d.Place(), text)
 		case name == "listen":
 			text = strings.Replace(text, "80", s.address, 1)
+		case s.asIs && strings.HasPrefix(name, "limit_"):
 		case name == "limit_req_zone":
 			for _, arg := range d.Args {
 				if strings.HasPrefix(arg.Text, "rate=") {

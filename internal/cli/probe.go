@@ -1,0 +1,71 @@
+package cli
+
+import (
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/crawlbrake/crawlbrake/internal/crawler"
+	"github.com/crawlbrake/crawlbrake/internal/probe"
+	"github.com/crawlbrake/crawlbrake/internal/report"
+	"github.com/crawlbrake/crawlbrake/internal/rules"
+)
+
+func (a *app) probeCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "probe URL",
+		Short: "Load your live site until it refuses, and show what crawlers are told meanwhile",
+		Long: "Load your live site until it refuses, and show what crawlers are told meanwhile.\n\n" +
+			"Without --i-own-this-site it makes only a few idle requests. It sends GET only, asks no other host,\n" +
+			"and stops on Ctrl-C or when the site shows distress. A site that never refuses gives exit code 3.",
+		Example: "  crawlbrake probe https://example.com/ --i-own-this-site\n" +
+			"  crawlbrake probe https://example.com/ --i-own-this-site --resolve example.com:443:192.0.2.1",
+		Args: cobra.ExactArgs(1),
+	}
+	var options probe.Options
+	flags, bounds := cmd.Flags(), probe.DefaultBounds
+	flags.BoolVar(&options.Owned, "i-own-this-site", false, "allow load; use it only on a site that you may test")
+	flags.StringArrayVarP(&options.Headers, "header", "H", nil, "send this `\"NAME: VALUE\"` with every request")
+	flags.StringArrayVar(&options.Resolve, "resolve", nil, "connect to another address, as curl does: `HOST:PORT:ADDRESS`")
+	flags.BoolVar(&options.Insecure, "insecure", false, "accept any TLS certificate, such as that of an origin behind a CDN")
+	flags.IntVar(&options.Bounds.Requests, "max-requests", bounds.Requests, "send at most `N` requests")
+	flags.IntVar(&options.Bounds.Rate, "max-rate", bounds.Rate, "send at most `N` requests in a second")
+	flags.DurationVar(&options.Bounds.Time, "max-time", bounds.Time, "end within this time")
+	ids := flags.StringSlice("crawlers", defaultCrawlers, "the search engines, or all, whose user agents are tried")
+	completeWith(cmd, "crawlers", crawler.SearchEngineIDs())
+	format := addFormat(cmd)
+	failOn := addChoice(cmd, "fail-on", "the least severity that gives exit code 1", "error", "warning", "note")
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		threshold, err := rules.ParseSeverity(failOn.value)
+		if err != nil {
+			return err
+		}
+		if options.Crawlers, err = searchEngines(*ids); err != nil {
+			return err
+		}
+		options.URL = args[0]
+		run, err := probe.New(options)
+		if err != nil {
+			return err
+		}
+		ctx, release := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+		defer release()
+		stopProgress := a.showProgress(run.Progress)
+		result := run.Run(ctx)
+		stopProgress()
+		if result.Fails(threshold) {
+			a.exit = exitFindings
+		} else if len(result.Unknown) > 0 {
+			a.exit = exitUnknown
+		}
+		if format.value == "json" {
+			return report.JSON(a.stdout, result)
+		}
+		a.out.Probe(result)
+		return nil
+	}
+	return cmd
+}

@@ -1,0 +1,210 @@
+package probe
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/crawlbrake/crawlbrake/internal/crawler"
+	"github.com/crawlbrake/crawlbrake/internal/endpoint"
+	"github.com/crawlbrake/crawlbrake/internal/httpsigns"
+	"github.com/crawlbrake/crawlbrake/internal/rules"
+)
+
+func newFinding(rule *rules.Rule, message string) rules.Finding {
+	return rules.Finding{Rule: rule, Severity: rule.Severity, Message: message, Cost: rule.Cost, Remedy: rule.Remedy}
+}
+
+func (p *Probe) add(f rules.Finding) { p.result.Findings = append(p.result.Findings, f) }
+
+func (p *Probe) report(rule *rules.Rule, message string) { p.add(newFinding(rule, message)) }
+
+func (p *Probe) doubt(reason string) { p.addUnknown(rules.Unknown{Reason: reason}) }
+
+func (p *Probe) doubtRule(atStake *rules.Rule, reason string) {
+	p.addUnknown(rules.Unknown{Reason: reason, AtStake: atStake.Name})
+}
+
+func (p *Probe) addUnknown(u rules.Unknown) {
+	if !slices.ContainsFunc(p.result.Unknown, func(known rules.Unknown) bool { return known.Reason == u.Reason }) {
+		p.result.Unknown = append(p.result.Unknown, u)
+	}
+}
+
+// judge applies the rules, once every call has ended.
+func (p *Probe) judge() {
+	r := &p.result
+	p.judgeIdle()
+	p.judgeQueue()
+	if p.usual.status != noAnswer {
+		r.Page, r.CDN = p.usual.sample(), httpsigns.CDN(p.usual.header)
+	}
+	if p.refusal != nil {
+		r.Refusal, r.Round = p.refusal.sample(), p.round()
+		p.judgeFiles()
+		p.judgeRefusal()
+		p.judgeThrottle()
+	}
+	order := rules.All()
+	slices.SortStableFunc(r.Findings, func(a, b rules.Finding) int {
+		return cmp.Or(cmp.Compare(b.Severity, a.Severity), cmp.Compare(slices.Index(order, a.Rule), slices.Index(order, b.Rule)))
+	})
+	r.Findings, r.Unknown, r.CannotSee = append([]rules.Finding{}, r.Findings...), append([]rules.Unknown{}, r.Unknown...), cannotSee
+}
+
+func (a *answer) sample() *Sample {
+	return &Sample{Status: a.status, Challenge: a.challenge, Header: a.header, Bytes: a.size, Cut: a.sizeIsLeast}
+}
+
+func (p *Probe) judgeIdle() {
+	for _, v := range p.visits {
+		// An answer from while the limiter was full stands if it is not the limiter's.
+		v.certain = v.certain || p.refusal != nil && v.status != noAnswer && !v.isLike(&p.refusal.answer)
+	}
+	clients := slices.Concat([]*crawler.Crawler{crawler.Browser}, p.options.Crawlers)
+	for _, f := range slices.Concat([]*file{nil}, p.files) {
+		var visits []*visit
+		for _, client := range clients {
+			if v := p.visited(f, client); v != nil {
+				visits = append(visits, v)
+				p.result.Idle = append(p.result.Idle, IdleAnswer{
+					Path: p.pathOf(f), Client: client.Name, Status: v.status, Challenge: v.challenge, HTML: f != nil && v.isSuccess() && !v.isFile(),
+				})
+			}
+		}
+		if f == nil || f.isRobots {
+			p.judgeBlocks(f, visits)
+		}
+	}
+	for _, v := range p.visits {
+		if faults := rules.JudgeSuccess(v.response()); v.certain && v.isPlain() && len(faults) > 0 {
+			p.report(faults[0].Rule, faults[0].Message)
+			break
+		}
+	}
+	p.judgeCrawlDelay()
+}
+
+func (p *Probe) pathOf(f *file) string {
+	if f == nil {
+		return p.page.RequestURI()
+	}
+	return f.url.RequestURI()
+}
+
+// judgeBlocks finds who is shut out of robots.txt, or of the page if f is nil.
+func (p *Probe) judgeBlocks(f *file, visits []*visit) {
+	failed := slices.DeleteFunc(slices.Clone(visits), func(v *visit) bool {
+		return f == nil && v.isSuccess() || f != nil && !v.failsAsFile()
+	})
+	if len(failed) == 0 || failed[0].client == crawler.Browser && (f == nil || len(failed) < len(visits)) && len(failed) == 1 {
+		return
+	}
+	if failed[0].client == crawler.Browser && f != nil {
+		p.judgeRobotsBlocked(f, failed[0])
+		return
+	}
+	atStake, names := rules.CrawlerBlocked, []string{}
+	if f != nil {
+		atStake = rules.RobotsBlocked
+	}
+	for _, v := range failed {
+		names = append(names, v.client.Name)
+	}
+	p.doubtRule(atStake, fmt.Sprintf("%s gets %s only under the user agent of %s. A firewall that blocks a fake crawler is working; "+
+		"the access log and Search Console's Crawl Stats show what the real one gets", p.pathOf(f), failed[0].asFile(), strings.Join(names, ", ")))
+}
+
+func (p *Probe) judgeRobotsBlocked(f *file, v *visit) {
+	if v.status == noAnswer && !p.usual.isSuccess() {
+		return // nothing answers, and the cause may lie at this end
+	}
+	found := newFinding(rules.RobotsBlocked, fmt.Sprintf("%s gets %s while the site is idle", f.name(), v.asFile()))
+	found.Cost, found.Remedy = rules.RobotsCost(max(v.status, rules.Closed)), "Answer robots.txt with its text, or with 404, to every client."
+	found.Paths = []string{p.pathOf(f)}
+	p.add(found)
+}
+
+func (p *Probe) judgeCrawlDelay() {
+	if p.robots == nil {
+		return
+	}
+	var found *rules.Finding
+	for _, engine := range crawler.SearchEngines() {
+		if delay := p.robots.DelayFor(engine.RobotsNames); delay != nil && engine.CrawlDelay == crawler.DelayIgnored {
+			found = cmp.Or(found, new(newFinding(rules.CrawlDelayIgnored, engine.Name+" ignores Crawl-delay: "+delay.Value)))
+			found.Crawlers = append(found.Crawlers, engine.Name)
+		}
+	}
+	if found != nil {
+		p.add(*found)
+	}
+}
+
+func (p *Probe) isPrivate() bool { return endpoint.IsPrivate(p.page.Path) }
+
+// sparesCrawlers reports whether the limit was seen to let every chosen crawler pass.
+func (p *Probe) sparesCrawlers() bool {
+	return !slices.ContainsFunc(p.options.Crawlers, func(c *crawler.Crawler) bool { return !slices.Contains(p.spared, c) })
+}
+
+// harm lowers an error to a warning if only other crawlers than the chosen ones can meet it.
+func (p *Probe) harm(severity rules.Severity) rules.Severity {
+	if p.sparesCrawlers() {
+		return min(severity, rules.Warning)
+	}
+	return severity
+}
+
+func (p *Probe) round() *rules.Round {
+	page := p.pathOf(nil)
+	admitted := rules.Turn{Path: page, IsPage: true, Count: 1, Status: p.usual.status}
+	for _, c := range p.pages[:slices.Index(p.pages, p.refusal)] {
+		if !p.isRefused(c) {
+			admitted.Count++
+		}
+	}
+	refusal := rules.Turn{Path: page, IsPage: true, Count: 1, Status: p.refusal.status, Refused: true}
+	return &rules.Round{Crawler: p.loader.Name, Host: p.page.Host, Turns: append([]rules.Turn{admitted, refusal}, p.turns...)}
+}
+
+func (p *Probe) judgeFiles() {
+	for _, isRobots := range []bool{true, false} {
+		limited := slices.DeleteFunc(slices.Clone(p.limited), func(v *visit) bool { return v.file.isRobots != isRobots })
+		if len(limited) == 0 {
+			continue
+		}
+		first := limited[0]
+		f := newFinding(rules.CrawlerFileLimited, fmt.Sprintf("pages can fill the limit, and %s then gets %s", first.file.name(), first.asFile()))
+		if isRobots {
+			f = newFinding(rules.RobotsLimited, f.Message)
+			f.Severity, f.Cost, f.Round = p.harm(f.Severity), rules.RobotsCost(first.status), p.result.Round
+		}
+		for _, v := range limited {
+			f.Paths = append(f.Paths, p.pathOf(v.file))
+		}
+		p.add(f)
+	}
+}
+
+func (p *Probe) judgeRefusal() {
+	if p.storedBecause != "" {
+		p.add(p.storedFinding())
+	}
+	for _, fault := range rules.JudgeRefusal(p.refusal.response(), p.isPrivate()) {
+		f := newFinding(fault.Rule, fault.Message)
+		switch f.Severity = fault.Severity; {
+		case f.Rule == rules.RefusalCacheable && p.storedBecause != "":
+			continue
+		case f.Rule == rules.RefusalStatus:
+			f.Severity, f.Cost = p.harm(f.Severity), rules.CostOf(p.refusal.status).OnPage()
+			if p.refusal.isRedirect() {
+				f.Message += ", to " + p.refusal.header.Get("Location")
+			} else if p.refusal.status/100 == 2 {
+				f.Message += ", with other content in place of the page"
+			}
+		}
+		p.add(f)
+	}
+}

@@ -1,0 +1,116 @@
+package probe
+
+import (
+	"fmt"
+	"math"
+	"net/http"
+	"slices"
+
+	"github.com/crawlbrake/crawlbrake/internal/rules"
+)
+
+// A Result is what a probe saw. What it did not get to is left out.
+type Result struct {
+	URL          string          `json:"url"`
+	Saturated    bool            `json:"saturated"`
+	RequestsSent int             `json:"requests_sent"`
+	Seconds      float64         `json:"seconds"`
+	Findings     []rules.Finding `json:"findings"`
+	Unknown      []rules.Unknown `json:"unknown"`
+
+	Idle     []IdleAnswer `json:"idle,omitempty"`
+	Page     *Sample      `json:"page,omitempty"`
+	Refusal  *Sample      `json:"refusal,omitempty"`
+	Round    *rules.Round `json:"crawl_round,omitempty"`
+	Limit    *Limit       `json:"limit,omitempty"`
+	Queue    *Queue       `json:"queue,omitempty"`
+	Keys     []KeyTrial   `json:"keys,omitempty"`
+	Recovery *Recovery    `json:"recovery,omitempty"`
+	CDN      string       `json:"cdn,omitempty"`
+
+	CannotSee string `json:"cannot_see"`
+}
+
+const cannotSee = "A probe asks for one page from one address. It cannot see how the site, a firewall or an address-reputation " +
+	`service treats the real crawlers' addresses. "crawlbrake logs" on the access log shows what they were told.`
+
+// Fails reports whether any finding is at least as severe as the threshold.
+func (r *Result) Fails(threshold rules.Severity) bool {
+	return slices.ContainsFunc(r.Findings, func(f rules.Finding) bool { return f.Severity >= threshold })
+}
+
+// An IdleAnswer is what one client got with no limiter involved.
+type IdleAnswer struct {
+	Path      string `json:"path"`
+	Client    string `json:"client"`
+	Status    int    `json:"status"` // 0 for a closed connection, and -1 for no answer
+	Challenge bool   `json:"challenge,omitempty"`
+	HTML      bool   `json:"html,omitempty"` // in place of a file
+}
+
+// A Sample is one answer for the page.
+type Sample struct {
+	Status    int         `json:"status"`
+	Challenge bool        `json:"challenge,omitempty"`
+	Header    http.Header `json:"headers"`
+	Bytes     int64       `json:"bytes"`
+	Cut       bool        `json:"cut,omitempty"` // the body was longer than Bytes
+}
+
+// A Limit is an estimate, in the terms of nginx's limit_req.
+type Limit struct {
+	PerSecond float64 `json:"per_second"`
+	// RateIsCeiling is set if the limiter let nothing in while it was watched.
+	RateIsCeiling bool `json:"rate_is_ceiling,omitempty"`
+	Burst         int  `json:"burst"`
+}
+
+func (l *Limit) String() string {
+	rate := fmt.Sprintf("%.0fr/s", l.PerSecond)
+	if l.PerSecond < 0.9 {
+		rate = fmt.Sprintf("%.0fr/m", math.Max(1, l.PerSecond*60))
+	}
+	if l.RateIsCeiling {
+		return fmt.Sprintf("%s or less, with a burst of about %d", rate, l.Burst)
+	}
+	return fmt.Sprintf("about %s with a burst of %d", rate, l.Burst)
+}
+
+// A Queue compares how long the page takes, idle and under load.
+type Queue struct {
+	IdleSeconds    float64 `json:"idle_seconds"`
+	LongestSeconds float64 `json:"longest_seconds"`
+}
+
+// A KeyTrial says which budget a changed request was counted in.
+type KeyTrial struct {
+	Change string `json:"change"`
+	Budget Budget `json:"budget"`
+}
+
+// Budget is the outcome of a KeyTrial.
+type Budget string
+
+// The budgets. Their names are a public interface.
+const (
+	SameBudget    Budget = "same"
+	FreshBudget   Budget = "fresh"
+	UnknownBudget Budget = "unknown"
+)
+
+// A Recovery says what came of waiting as long as Retry-After said.
+type Recovery struct {
+	Seconds float64 `json:"retry_after_seconds"`
+	Outcome Outcome `json:"outcome"`
+}
+
+// Outcome is the end of a Recovery.
+type Outcome string
+
+// The outcomes. Their names are a public interface.
+const (
+	Recovered   Outcome = "recovered"
+	StillFull   Outcome = "still-full"
+	StillCached Outcome = "still-cached"
+	NotWaited   Outcome = "not-waited"
+)

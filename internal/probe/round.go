@@ -1,0 +1,93 @@
+package probe
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"slices"
+
+	"github.com/crawlbrake/crawlbrake/internal/crawler"
+	"github.com/crawlbrake/crawlbrake/internal/httpsigns"
+	"github.com/crawlbrake/crawlbrake/internal/rules"
+)
+
+// askFiles asks for each crawler file by its own URL while pages are refused.
+func (p *Probe) askFiles() {
+	for i := 0; i < len(p.files) && !p.stopped(); i++ {
+		if f := p.files[i]; p.mayExist(f) && !p.failsWhileIdle(f) {
+			p.askFile(f)
+		}
+	}
+	// A tight limiter may have cut the idle requests short.
+	for _, client := range slices.Concat([]*crawler.Crawler{crawler.Browser}, p.options.Crawlers) {
+		if f := p.files[0]; p.visited(f, client) == nil && !slices.ContainsFunc(p.limited, func(v *visit) bool { return v.file == f }) {
+			p.keep(p.ask(f, client, true))
+		}
+	}
+}
+
+// failsWhileIdle reports whether a file's failure under load would say nothing new.
+func (p *Probe) failsWhileIdle(f *file) bool {
+	v := cmp.Or(p.visited(f, p.loader), p.visited(f, crawler.Browser))
+	if v != nil && v.shutsOut() && !f.isRobots {
+		p.doubt(fmt.Sprintf("%s gets %s while the site is idle, so it could not be tried under load", f.name(), v))
+	}
+	return v != nil && v.shutsOut()
+}
+
+func (p *Probe) askFile(f *file) {
+	known := cmp.Or(p.visited(f, p.loader), p.visited(f, crawler.Browser))
+	fromCache := func(c *call) bool {
+		return httpsigns.CacheHit(c.header) != "" || p.cachesPages && !httpsigns.HasCache(c.header)
+	}
+	isRefusal := func(c *call) bool {
+		if known != nil && !known.isPlain() && c.isLike(&known.answer) {
+			return false
+		}
+		return c.isLike(&p.refusal.answer) || known != nil && (c.status == http.StatusTooManyRequests || c.status == http.StatusServiceUnavailable)
+	}
+	// The header asks the caches that heed it not to keep a refusal.
+	r := request{url: f.url, userAgent: p.loader.UserAgent, whole: f.isRobots, extra: http.Header{"Cache-Control": {"no-store"}}}
+	v, c := p.try(func() request { return r }, func(c *call) verdict {
+		switch {
+		case isRefusal(c):
+			return refused
+		case c.status == noAnswer || c.showsDistress() || fromCache(c):
+			return undecided
+		}
+		return passed
+	})
+	atStake, turn := rules.CrawlerFileLimited, rules.Turn{Path: f.url.RequestURI(), Count: 1, Refused: v == refused}
+	if f.isRobots {
+		atStake = rules.RobotsLimited
+	}
+	switch {
+	case p.stopped() && v == undecided:
+		return
+	case v == ownLimit, v == refused && p.wasRefusedAlone(f):
+		p.doubtRule(atStake, f.name()+" was refused after several requests for it, so it may have a limit of its own")
+	case v == refused:
+		p.limited = append(p.limited, &visit{call: c, file: f, client: p.loader})
+	case v == passed:
+		p.keep(&visit{call: c, file: f, client: p.loader, certain: true})
+	case c != nil && fromCache(c):
+		turn.Remark = "from a cache"
+		p.learn(f, c)
+		p.doubtRule(atStake, "a cache answered "+f.url.RequestURI()+", so the limiter may never have seen it. "+pastTheCache)
+	case c != nil && (c.status == noAnswer || c.showsDistress()):
+		p.doubtRule(atStake, fmt.Sprintf("%s got %s while pages were refused", f.name(), c))
+		return
+	default:
+		p.doubtRule(atStake, "the limiter could not be kept full for long enough to try "+f.url.RequestURI())
+		return
+	}
+	turn.Status = c.status
+	p.turns = append(p.turns, turn)
+}
+
+// wasRefusedAlone reports whether a file got the limiter's refusal while pages were still let in.
+func (p *Probe) wasRefusedAlone(f *file) bool {
+	return slices.ContainsFunc(p.visits, func(v *visit) bool {
+		return v.file == f && v.certain && rules.IsRetryLater(v.status) && v.isLike(&p.refusal.answer)
+	})
+}

@@ -30,7 +30,9 @@ type answer struct {
 
 func (a *answer) joined(name string) string { return strings.Join(a.header.Values(name), ", ") }
 
-func (a *answer) response() rules.Response { return rules.Response{Status: a.status, Header: a.joined} }
+func (a *answer) response() rules.Response {
+	return rules.Response{Status: a.status, Header: a.joined, At: a.sent}
+}
 
 func (a *answer) isSuccess() bool { return a.status/100 == 2 && !a.challenge }
 

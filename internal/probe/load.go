@@ -41,7 +41,8 @@ type load struct {
 	// storedBecause is the evidence that a cache keeps refusals, if there is any.
 	storedBecause string
 	// keyedByAgent is set if requests under other user agents were counted elsewhere.
-	keyedByAgent bool
+	keyedByAgent    bool
+	countsIdleFiles bool
 	// limited are the files that were refused along with the pages.
 	limited []*visit
 	// turns are the answers for files while pages were refused.

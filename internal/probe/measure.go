@@ -30,12 +30,23 @@ func (p *Probe) estimate() {
 	p.result.Limit = limit
 }
 
+// weighIdleFiles sees whether the idle requests for files, with their throwaway query, spent some of the burst.
+func (p *Probe) weighIdleFiles() {
+	next := func() request { return request{url: p.marked(p.files[0].url), userAgent: p.loader.UserAgent} }
+	v, _ := p.try(next, func(c *call) verdict {
+		if c.isLike(&p.refusal.answer) {
+			return refused
+		}
+		return undecided // once is enough for an estimate
+	})
+	p.countsIdleFiles = v == refused
+}
+
 // beforeRefusal returns when the requests were sent that the limiter may have counted before it first refused a page of the load.
 func (p *Probe) beforeRefusal() (times []time.Time) {
 	calls := slices.DeleteFunc(slices.Concat(p.pages, p.witnesses), p.isRefused)
 	for _, v := range p.visits {
-		isCounted := v.file == nil || slices.ContainsFunc(p.limited, func(limited *visit) bool { return limited.file.isRobots })
-		if isCounted && !v.isLike(&p.refusal.answer) {
+		if (v.file == nil || p.countsIdleFiles) && !v.isLike(&p.refusal.answer) {
 			calls = append(calls, v.call)
 		}
 	}

@@ -113,6 +113,7 @@ func (p *Probe) examine() {
 		p.askFiles()
 	}
 	p.estimate()
+	p.weighIdleFiles()
 	p.tryKeys()
 	p.awaitRecovery()
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/crawlbrake/crawlbrake/internal/nginx/check"
 	"github.com/crawlbrake/crawlbrake/internal/nginx/fix"
@@ -21,7 +22,31 @@ var visible = []*rules.Rule{
 }
 
 // outOfSight are the cases in which check sees more than a probe of one page from this machine can.
-var outOfSight = map[string]string{}
+// There, probe may find less, but nothing else.
+var outOfSight = slices.Concat(
+	// Only other pages than /page.html have the limit, or the fault.
+	[]string{
+		"cached-map-never-limits-php", "dry-run-switched-off-in-location", "laravel-404-goes-to-limited-php", "limit-in-named-location",
+		"nested-caret-tilde-loses-to-outer-regex", "nested-regex-before-outer-regex", "unusual-syntax",
+	},
+	// It takes slow downloads, many clients or another address to meet the limit.
+	[]string{
+		"baota-panel-traffic-limit", "limit-conn-defeats-exemption", "limit-conn-only", "limit-conn-rejects-error-page",
+		"compound-key-never-empty", "map-key-dash-is-not-empty", "safe-all-zones-and-connections-exempt", "two-zones-only-one-exempts",
+		"geo-allow-list-covers-loopback", "key-from-absent-cdn-header",
+	},
+	// A block under a crawler's user agent is "could not tell", and what is blocked or gets 500 is not loaded.
+	[]string{
+		"bot-rule-returns-403", "safe-bot-rule-spares-search-engines",
+		"auth-basic-on-whole-site", "deny-txt-and-xml", "error-page-named-location-missing",
+	},
+)
+
+// beyondCheck names the rule that only probe sees broken.
+var beyondCheck = map[string]*rules.Rule{
+	"real-ip-behind-cdn":            rules.KeySpoofable,  // it trusts loopback, where the probe is
+	"spa-fallback-to-limited-index": rules.RobotsBlocked, // robots.txt is an HTML page
+}
 
 func probeCase(t *testing.T, dir, host string) outcome {
 	var staged *nginxtest.Site
@@ -34,6 +59,9 @@ func probeCase(t *testing.T, dir, host string) outcome {
 	address, port, _ := strings.Cut(staged.Address(), ":")
 	options := owned("http://" + host + ":" + port + "/page.html")
 	options.Resolve = []string{host + ":" + port + ":" + address}
+	if !*realRates {
+		options.Bounds.Requests, options.Bounds.Time = 400, 30*time.Second
+	}
 	return run(t, options)
 }
 
@@ -56,15 +84,18 @@ func verdicts(findings []rules.Finding) (list []string) {
 func TestAgreesWithCheckBeforeAndAfterFix(t *testing.T) {
 	cases := map[string]nginxtest.Case{}
 	for _, c := range nginxtest.Cases(t) {
-		if outOfSight[c.Name] == "" {
-			cases[c.Name] = c
-		}
+		cases[c.Name] = c
 	}
 	together(t, cases, func(t *testing.T, c nginxtest.Case) {
 		agree := func(when, dir string) outcome {
 			o := probeCase(t, dir, c.Host)
 			checked := check.Run(nginxtest.Compile(t, dir), check.Options{Host: c.Host, Crawlers: engines})
-			if got, want := verdicts(o.Findings), verdicts(checked.Findings); !slices.Equal(got, want) {
+			got := verdicts(slices.DeleteFunc(slices.Clone(o.Findings), func(f rules.Finding) bool { return f.Rule == beyondCheck[c.Name] }))
+			want := verdicts(checked.Findings)
+			if slices.Contains(outOfSight, c.Name) {
+				want = slices.DeleteFunc(want, func(verdict string) bool { return !slices.Contains(got, verdict) })
+			}
+			if !slices.Equal(got, want) {
 				t.Errorf("%s fix, probe finds %v and check %v\n%s", when, got, want, o)
 			}
 			return o

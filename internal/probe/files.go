@@ -47,7 +47,7 @@ func (p *Probe) addFile(f file) {
 	switch {
 	case i >= 0:
 		p.files[i].declared = p.files[i].declared || f.declared
-	case f.isRobots || f.url.RequestURI() != p.page.RequestURI():
+	case f.isRobots || f.url.RequestURI() != p.page.RequestURI() && f.url.RequestURI() != "/":
 		p.files = append(p.files, &f)
 	}
 }

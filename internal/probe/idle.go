@@ -56,7 +56,7 @@ func (p *Probe) visitIdle() {
 	p.addFile(file{url: &url.URL{Path: endpoint.RobotsPath}, isRobots: true})
 	p.visitFiles(crawler.Browser, true)
 	for _, client := range p.options.Crawlers {
-		if p.usual.isSuccess() {
+		if p.usual.isSuccess() && p.hasIdleTime() {
 			p.visit(nil, client)
 		}
 		p.visitFiles(client, true)
@@ -113,6 +113,9 @@ func (p *Probe) isElsewhere() bool {
 	return target != nil && !p.isOnSite(target)
 }
 
+// hasIdleTime keeps a queue, in which each request waits its turn, from using up the run.
+func (p *Probe) hasIdleTime() bool { return time.Now().Before(p.idleUntil) && !p.stopped() }
+
 func (p *Probe) slowDown() bool {
 	if p.pace >= slowestPace*p.waits.pace {
 		return false
@@ -123,7 +126,7 @@ func (p *Probe) slowDown() bool {
 
 // visitFiles asks for robots.txt and its redirects, or for the other files. Crawlers ask only for what a browser found.
 func (p *Probe) visitFiles(client *crawler.Crawler, isRobots bool) {
-	for i := 0; i < len(p.files) && !p.tight && (isRobots || time.Now().Before(p.idleUntil)); i++ {
+	for i := 0; i < len(p.files) && !p.tight && (isRobots && client == crawler.Browser || p.hasIdleTime()); i++ {
 		if f := p.files[i]; f.isRobots == isRobots && (client == crawler.Browser || p.mayExist(f)) {
 			p.visit(f, client)
 		}
@@ -151,7 +154,7 @@ func (p *Probe) visited(f *file, client *crawler.Crawler) *visit {
 func (p *Probe) visit(f *file, client *crawler.Crawler) {
 	v := p.ask(f, client, false)
 	for !p.isCertain(v) {
-		if p.tight = p.tight || v.status == noAnswer || !p.slowDown(); p.tight || p.stopped() {
+		if p.tight = p.tight || !p.hasIdleTime() || !p.slowDown(); p.tight || p.stopped() {
 			p.keep(v)
 			return
 		}
@@ -191,7 +194,7 @@ func (p *Probe) isCertain(v *visit) bool {
 	switch {
 	case v.file == nil && v.isSuccess():
 		return v.isLike(&p.usual.answer) || p.admitsPage(crawler.Browser)
-	case v.isPlain() && !v.saysBusy(&p.usual.answer), !p.usual.isSuccess(), known != nil && v.isLike(&known.answer):
+	case known == nil && v.isPlain() && !v.saysBusy(&p.usual.answer), !p.usual.isSuccess(), known != nil && v.isLike(&known.answer):
 		return true
 	}
 	witness := crawler.Browser
@@ -202,8 +205,9 @@ func (p *Probe) isCertain(v *visit) bool {
 }
 
 func (p *Probe) admitsPage(client *crawler.Crawler) bool {
-	c := p.get(p.pageRequest(client))
-	if p.witnesses = append(p.witnesses, c); c.showsDistress() {
+	c := p.volley(p.pageRequest(client))[0]
+	p.witnesses = append(p.witnesses, c)
+	if p.await(p.waits.silence+2*p.usual.wait, c); c.isDone() && c.showsDistress() {
 		p.stopForDistress(c)
 	}
 	return p.isAdmitted(c)
@@ -222,7 +226,7 @@ func (p *Probe) isInDoubt(v *visit) bool {
 
 // confirmRobots asks for robots.txt by its own URL, on a site that has refused nothing.
 func (p *Probe) confirmRobots() {
-	if len(p.files) == 0 || p.tight || p.pace > p.waits.pace {
+	if len(p.files) == 0 || p.tight || p.pace > p.waits.pace || p.stopped() {
 		return
 	}
 	f := p.files[0]

@@ -20,6 +20,10 @@ func (p *Probe) add(f rules.Finding) { p.result.Findings = append(p.result.Findi
 
 func (p *Probe) report(rule *rules.Rule, message string) { p.add(newFinding(rule, message)) }
 
+func (p *Probe) hasFound(rule *rules.Rule) bool {
+	return slices.ContainsFunc(p.result.Findings, func(f rules.Finding) bool { return f.Rule == rule })
+}
+
 func (p *Probe) doubt(reason string) { p.addUnknown(rules.Unknown{Reason: reason}) }
 
 func (p *Probe) doubtRule(atStake *rules.Rule, reason string) {
@@ -43,7 +47,7 @@ func (p *Probe) judge() {
 	if p.refusal != nil {
 		r.Refusal, r.Round = p.refusal.sample(), p.round()
 		p.judgeFiles()
-		p.judgeRefusal()
+		p.judgeRefusals()
 		p.judgeThrottle()
 	}
 	order := rules.All()
@@ -188,21 +192,29 @@ func (p *Probe) judgeFiles() {
 	}
 }
 
-func (p *Probe) judgeRefusal() {
+// judgeRefusals judges the page's refusal, and then each file's for the rules that only it breaks.
+func (p *Probe) judgeRefusals() {
 	if p.storedBecause != "" {
 		p.add(p.storedFinding())
 	}
-	for _, fault := range rules.JudgeRefusal(p.refusal.response(), p.isPrivate()) {
-		f := newFinding(fault.Rule, fault.Message)
-		switch f.Severity = fault.Severity; {
-		case f.Rule == rules.RefusalCacheable && p.storedBecause != "":
+	p.judgeRefusal(p.refusal, "", p.isPrivate())
+	for _, v := range p.limited {
+		p.judgeRefusal(v.call, " on "+p.pathOf(v.file), false)
+	}
+}
+
+func (p *Probe) judgeRefusal(c *call, where string, private bool) {
+	for _, fault := range rules.JudgeRefusal(c.response(), private) {
+		if p.hasFound(fault.Rule) {
 			continue
-		case f.Rule == rules.RefusalStatus:
-			f.Severity, f.Cost = p.harm(f.Severity), rules.CostOf(p.refusal.status).OnPage()
-			if p.refusal.isRedirect() {
-				f.Message += ", to " + p.refusal.header.Get("Location")
-			} else if p.refusal.status/100 == 2 {
-				f.Message += ", with other content in place of the page"
+		}
+		f := newFinding(fault.Rule, fault.Message+where)
+		if f.Severity = fault.Severity; f.Rule == rules.RefusalStatus {
+			f.Severity, f.Cost = p.harm(f.Severity), rules.CostOf(c.status).OnPage()
+			if c.isRedirect() {
+				f.Message += ", to " + c.header.Get("Location")
+			} else if c.status/100 == 2 {
+				f.Message += ", with other content in place of the real one"
 			}
 		}
 		p.add(f)

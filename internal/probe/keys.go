@@ -14,17 +14,17 @@ var addressHeaders = []string{"X-Forwarded-For", "X-Real-IP", "CF-Connecting-IP"
 
 // tryKeys sees which changes to a request get it past the full limiter.
 func (p *Probe) tryKeys() {
-	if p.tryKey("another user agent of the same kind", p.loader, func(r *request) {
+	if p.tryKey("another user agent", p.loader, func(r *request) {
 		r.userAgent += fmt.Sprint(" ", throwaway, "/", p.serial)
 	}) {
 		p.report(rules.KeySpoofable, "a client picks its own budget by what it writes in User-Agent")
 		p.report(rules.KeySplitsCrawler, "a crawler gets a fresh budget for each user agent")
-	} else if p.loader != crawler.Browser && p.tryKey(asker(crawler.Browser), crawler.Browser, func(*request) {}) {
+	} else if p.loader != crawler.Browser && p.tryKey(agentOf(crawler.Browser), crawler.Browser, func(*request) {}) {
 		p.report(rules.KeySpoofable, "a client escapes the limit on "+p.loader.Name+" by what it writes in User-Agent")
 	} else if len(p.spared) > 0 {
 		p.report(rules.KeySpoofable, "a client escapes the limit by sending the user agent of "+p.spared[0].Name)
 	}
-	p.keyedByAgent = slices.ContainsFunc(p.result.Findings, func(f rules.Finding) bool { return f.Rule == rules.KeySpoofable })
+	p.keyedByAgent = p.hasFound(rules.KeySpoofable)
 	for _, name := range addressHeaders {
 		// An operator who sends the header stands in for the proxy, and is believed on purpose.
 		if p.header.Get(name) == "" && p.tryKey("a made-up "+name, p.loader, func(r *request) {
@@ -37,7 +37,7 @@ func (p *Probe) tryKeys() {
 	// If one crawler is spared, the others say whether any crawler meets this limit.
 	if p.loader == crawler.Browser && len(p.spared) > 0 {
 		for _, client := range p.options.Crawlers {
-			if !slices.Contains(p.spared, client) && p.tryKey(asker(client), client, func(*request) {}) {
+			if !slices.Contains(p.spared, client) && p.tryKey(agentOf(client), client, func(*request) {}) {
 				p.spared = append(p.spared, client)
 			}
 		}
@@ -58,3 +58,5 @@ func (p *Probe) tryKey(change string, client *crawler.Crawler, apply func(*reque
 	p.result.Keys = append(p.result.Keys, KeyTrial{Change: change, Budget: budget})
 	return budget == FreshBudget
 }
+
+func agentOf(client *crawler.Crawler) string { return client.Name + "'s user agent" }

@@ -32,14 +32,8 @@ func (p *Probe) estimate() {
 
 // weighIdleFiles sees whether the idle requests for files, with their throwaway query, spent some of the burst.
 func (p *Probe) weighIdleFiles() {
-	next := func() request { return request{url: p.marked(p.files[0].url), userAgent: p.loader.UserAgent} }
-	v, _ := p.try(next, func(c *call) verdict {
-		if c.isLike(&p.refusal.answer) {
-			return refused
-		}
-		return undecided // once is enough for an estimate
-	})
-	p.countsIdleFiles = v == refused
+	c := p.tryOnce(request{url: p.marked(p.files[0].url), userAgent: p.loader.UserAgent})
+	p.countsIdleFiles = c != nil && c.isLike(&p.refusal.answer)
 }
 
 // beforeRefusal returns when the requests were sent that the limiter may have counted before it first refused a page of the load.

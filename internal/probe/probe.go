@@ -129,11 +129,3 @@ func (p *Probe) marked(u *url.URL) *url.URL {
 func (p *Probe) pageRequest(client *crawler.Crawler) request {
 	return request{url: p.marked(p.page), userAgent: client.UserAgent}
 }
-
-// asker words who the probe claimed to be.
-func asker(client *crawler.Crawler) string {
-	if client == crawler.Browser {
-		return client.Name
-	}
-	return client.Name + "'s user agent"
-}

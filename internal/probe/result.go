@@ -31,8 +31,8 @@ type Result struct {
 	CannotSee string `json:"cannot_see"`
 }
 
-const cannotSee = "A probe asks for one page from one address. It cannot see how the site, a firewall or an address-reputation " +
-	`service treats the real crawlers' addresses. "crawlbrake logs" on the access log shows what they were told.`
+const cannotSee = "A probe asks for one page from one address. It cannot see a limit that takes many clients to fill, or how the site, " +
+	`a firewall or an address-reputation service treats the real crawlers' addresses. "crawlbrake logs" on the access log shows what they were told.`
 
 // Fails reports whether any finding is at least as severe as the threshold.
 func (r *Result) Fails(threshold rules.Severity) bool {

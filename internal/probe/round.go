@@ -23,6 +23,9 @@ func (p *Probe) askFiles() {
 		if f := p.files[0]; p.visited(f, client) == nil && !slices.ContainsFunc(p.limited, func(v *visit) bool { return v.file == f }) {
 			p.keep(p.ask(f, client, true))
 		}
+		if !slices.ContainsFunc(p.visits, func(v *visit) bool { return v.file == nil && v.client == client }) && p.refill() != nil {
+			p.keep(p.ask(nil, client, false))
+		}
 	}
 }
 
@@ -35,28 +38,58 @@ func (p *Probe) failsWhileIdle(f *file) bool {
 	return v != nil && v.shutsOut()
 }
 
-func (p *Probe) askFile(f *file) {
-	known := cmp.Or(p.visited(f, p.loader), p.visited(f, crawler.Browser))
-	fromCache := func(c *call) bool {
-		return httpsigns.CacheHit(c.header) != "" || p.cachesPages && !httpsigns.HasCache(c.header)
-	}
-	isRefusal := func(c *call) bool {
-		if known != nil && !known.isPlain() && c.isLike(&known.answer) {
-			return false
-		}
-		return c.isLike(&p.refusal.answer) || known != nil && (c.status == http.StatusTooManyRequests || c.status == http.StatusServiceUnavailable)
+func (p *Probe) isFromCache(c *call) bool {
+	return httpsigns.CacheHit(c.header) != "" || p.cachesPages && !httpsigns.HasCache(c.header)
+}
+
+// tryFile sees whether the full limiter changes the answer for a file.
+func (p *Probe) tryFile(f *file) (verdict, *call) {
+	var usual *answer
+	if v := p.visited(f, crawler.Browser); v != nil {
+		usual = &v.answer
 	}
 	// The header asks the caches that heed it not to keep a refusal.
-	r := request{url: f.url, userAgent: p.loader.UserAgent, whole: f.isRobots, extra: http.Header{"Cache-Control": {"no-store"}}}
-	v, c := p.try(func() request { return r }, func(c *call) verdict {
+	own := request{url: f.url, userAgent: p.loader.UserAgent, whole: f.isRobots, extra: http.Header{"Cache-Control": {"no-store"}}}
+	judge := func(c *call) verdict {
+		isUsual := usual != nil && c.isLike(usual)
 		switch {
-		case isRefusal(c):
+		case c.isLike(&p.refusal.answer) && (!isUsual || c.isSuccess()),
+			c.status == http.StatusTooManyRequests || c.status == http.StatusServiceUnavailable:
 			return refused
-		case c.status == noAnswer || c.showsDistress() || fromCache(c):
+		case c.status == noAnswer || c.showsDistress() || p.isFromCache(c):
 			return undecided
+		case usual != nil && !isUsual:
+			return changed
 		}
 		return passed
-	})
+	}
+	v, c := p.try(func() request { return own }, judge)
+	if v != changed {
+		return v, c
+	}
+	// A location can refuse in a form of its own. But the idle answer was for
+	// the throwaway query, so the change counts only if it shows there too.
+	marked := own
+	for range 3 { // one of them may get the limiter's next free place
+		marked.url = p.marked(f.url)
+		if again := p.tryOnce(marked); again == nil {
+			return undecided, nil
+		} else if again.isLike(&c.answer) && !p.isOwnAnswer(f, c) {
+			return refused, c
+		}
+	}
+	usual = nil
+	return p.try(func() request { return own }, judge)
+}
+
+// isOwnAnswer reports whether the loader got an answer while pages were still let in, though a browser may not have.
+func (p *Probe) isOwnAnswer(f *file, c *call) bool {
+	v := p.visited(f, p.loader)
+	return v != nil && c.isLike(&v.answer)
+}
+
+func (p *Probe) askFile(f *file) {
+	v, c := p.tryFile(f)
 	atStake, turn := rules.CrawlerFileLimited, rules.Turn{Path: f.url.RequestURI(), Count: 1, Refused: v == refused}
 	if f.isRobots {
 		atStake = rules.RobotsLimited
@@ -70,7 +103,7 @@ func (p *Probe) askFile(f *file) {
 		p.limited = append(p.limited, &visit{call: c, file: f, client: p.loader})
 	case v == passed:
 		p.keep(&visit{call: c, file: f, client: p.loader, certain: true})
-	case c != nil && fromCache(c):
+	case c != nil && p.isFromCache(c):
 		turn.Remark = "from a cache"
 		p.learn(f, c)
 		p.doubtRule(atStake, "a cache answered "+f.url.RequestURI()+", so the limiter may never have seen it. "+pastTheCache)

@@ -9,6 +9,7 @@ const (
 	undecided verdict = iota // the limiter could not be kept full, or the answer says nothing of it
 	refused
 	passed
+	changed  // neither the idle answer nor the pages' refusal
 	ownLimit // passed beyond doubt, and was then refused
 )
 
@@ -61,6 +62,12 @@ func (p *Probe) try(next func() request, judge func(*call) verdict) (verdict, *c
 
 func (p *Probe) heldAdmitted() int {
 	return len(slices.DeleteFunc(slices.Clone(p.held), p.isRefused))
+}
+
+// tryOnce returns the answer to a request between two refused pages, or nil.
+func (p *Probe) tryOnce(r request) *call {
+	_, c := p.try(func() request { return r }, func(*call) verdict { return undecided })
+	return c
 }
 
 func (p *Probe) judgePage(c *call) verdict {

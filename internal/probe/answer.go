@@ -8,7 +8,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/crawlbrake/crawlbrake/internal/httpsigns"
+	"github.com/crawlbrake/crawlbrake/internal/robots"
 	"github.com/crawlbrake/crawlbrake/internal/rules"
 )
 
@@ -24,6 +24,7 @@ type answer struct {
 	size        int64
 	sizeIsLeast bool
 	challenge   bool
+	html        bool
 	sent        time.Time
 	wait        time.Duration // until the headers came, or the request was given up
 }
@@ -41,7 +42,19 @@ func (a *answer) isRedirect() bool {
 }
 
 // isFile reports whether the answer can be a crawler file. No crawler file is HTML.
-func (a *answer) isFile() bool { return a.isSuccess() && !httpsigns.IsHTML(a.body) }
+func (a *answer) isFile() bool { return a.isSuccess() && !a.html }
+
+// isMarkupWithoutRules finds a page in place of robots.txt that does not start as pages do.
+// The type alone is no proof: many servers label their rules as HTML, and crawlers read them.
+func isMarkupWithoutRules(header http.Header, body []byte) bool {
+	if !strings.Contains(strings.ToLower(header.Get("Content-Type")), "html") || !bytes.Contains(body, []byte("</")) {
+		return false
+	}
+	file := robots.Parse(string(body))
+	return len(file.Groups)+len(file.Sitemaps) == 0
+}
+
+func (a *answer) answeredAt() time.Time { return a.sent.Add(a.wait) }
 
 // shutsOut reports whether the answer turns a client away, and does not just say that nothing is there.
 func (a *answer) shutsOut() bool {

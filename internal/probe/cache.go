@@ -28,7 +28,8 @@ const (
 func (p *Probe) filesAreSafeToAsk() bool {
 	if c := p.lastPage(p.isAdmitted); c != nil {
 		v, _ := p.try(func() request { return c.request }, p.judgePage)
-		p.cachesPages = v == passed
+		// Taking a doubt for "no cache" could leave a refusal of robots.txt in one.
+		p.cachesPages = v != refused
 	}
 	// A cache that obeys the refusal's header would have kept a page with such a header too.
 	invited := p.refusal.storableBy() != "" && p.usual.storableBy() == "" && len(p.options.Resolve) == 0
@@ -97,9 +98,8 @@ func (p *Probe) watchRefusal(refusal *call, patience time.Duration) storage {
 func (p *Probe) repeat(r request) *call {
 	at, c := time.Now(), p.volley(r)[0]
 	p.pages, p.watchedUntil = append(p.pages, c), at
-	if p.await(p.grace(p.refusal), c); c.isDone() && c.showsDistress() {
-		p.stopForDistress(c)
-	} else if !p.isRefused(c) {
+	p.await(p.grace(p.refusal), c)
+	if p.stopAtDistress(c); !p.isRefused(c) && !p.stopped() {
 		p.refilled = append(p.refilled, at)
 	}
 	return c
@@ -150,7 +150,7 @@ func retryAfter(a *answer) time.Duration {
 }
 
 func (p *Probe) storedFinding() rules.Finding {
-	f := newFinding(rules.RefusalCacheable, fmt.Sprintf("a cache stored a refusal (%s) and served it again: %s", p.refusal, p.storedBecause))
+	f := rules.NewFinding(rules.RefusalCacheable, fmt.Sprintf("a cache stored a refusal (%s) and served it again: %s", p.refusal, p.storedBecause))
 	f.Remedy += " In the cache, store only the statuses that may be shared, as with proxy_cache_valid 200 301 302 404."
 	return f
 }

@@ -2,6 +2,7 @@ package probe
 
 import (
 	"bytes"
+	"cmp"
 	"net/url"
 	"regexp"
 	"slices"
@@ -11,12 +12,12 @@ import (
 
 	"github.com/crawlbrake/crawlbrake/internal/endpoint"
 	"github.com/crawlbrake/crawlbrake/internal/robots"
+	"github.com/crawlbrake/crawlbrake/internal/siteurl"
 )
 
 const (
-	maxRedirects = 5 // as many as Google follows for robots.txt
-	maxSitemaps  = 4
-	maxFeeds     = 2
+	maxSitemaps = 4
+	maxFeeds    = 2
 )
 
 // A file is robots.txt or another crawler file, or a URL to which one redirects.
@@ -37,7 +38,7 @@ func (f *file) name() string {
 }
 
 func (p *Probe) isOnSite(u *url.URL) bool {
-	return u.Scheme == p.page.Scheme && addressOf(u) == addressOf(p.page)
+	return u.Scheme == p.page.Scheme && u.Host == p.page.Host
 }
 
 // addFile takes the path and query of a URL for a file of this site, whatever host it names.
@@ -55,14 +56,16 @@ func (p *Probe) addFile(f file) {
 // learn adds the files that an answer for a file points to.
 func (p *Probe) learn(f *file, c *call) {
 	switch target := redirectTarget(c); {
-	case target != nil && p.isOnSite(target) && f.hops < maxRedirects:
+	case target != nil && p.isOnSite(target) && f.hops < robots.MaxRedirects:
 		p.addFile(file{url: target, isRobots: f.isRobots, declared: f.declared, via: f, hops: f.hops + 1})
 	case target != nil && f.isRobots && !p.isOnSite(target):
 		p.doubt("robots.txt redirects to " + target.String() + ", and probe asks no other host")
 	case f.isRobots && c.isFile() && p.robots == nil:
 		p.robots = robots.Parse(string(c.body))
 		for _, sitemap := range p.robots.Sitemaps[:min(len(p.robots.Sitemaps), maxSitemaps)] {
-			p.addFile(file{url: sitemap, declared: sitemap.Host == "" || p.isOnSite(sitemap)})
+			if target := siteurl.Follow(p.page, sitemap.String()); target != nil {
+				p.addFile(file{url: target, declared: p.isOnSite(target)})
+			}
 		}
 	}
 }
@@ -71,11 +74,12 @@ var throwawayPair = regexp.MustCompile(`(?:^|&)` + throwaway + `=\d+`)
 
 // redirectTarget returns where an answer redirects to, without the throwaway query, or nil.
 func redirectTarget(c *call) *url.URL {
-	target, err := c.url.Parse(c.header.Get("Location"))
-	if !c.isRedirect() || err != nil {
+	target := siteurl.Follow(c.url, c.header.Get("Location"))
+	if !c.isRedirect() || target == nil {
 		return nil
 	}
-	target.RawQuery, target.Fragment = strings.TrimPrefix(throwawayPair.ReplaceAllString(target.RawQuery, ""), "&"), ""
+	target.Path = cmp.Or(target.Path, "/")
+	target.RawQuery = strings.TrimPrefix(throwawayPair.ReplaceAllString(target.RawQuery, ""), "&")
 	return target
 }
 
@@ -97,7 +101,7 @@ func feedsIn(page *url.URL, body []byte) (feeds []*url.URL) {
 			attributes[a.Key] = strings.TrimSpace(a.Val)
 		}
 		if kind := strings.ToLower(attributes["type"]); token.Data == "link" && (kind == "application/rss+xml" || kind == "application/atom+xml") {
-			if feed, err := page.Parse(attributes["href"]); err == nil {
+			if feed := siteurl.Follow(page, attributes["href"]); feed != nil {
 				feeds = append(feeds, feed)
 			}
 		}

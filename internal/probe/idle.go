@@ -13,6 +13,7 @@ import (
 	"github.com/crawlbrake/crawlbrake/internal/httpsigns"
 	"github.com/crawlbrake/crawlbrake/internal/robots"
 	"github.com/crawlbrake/crawlbrake/internal/rules"
+	"github.com/crawlbrake/crawlbrake/internal/siteurl"
 )
 
 // The pace of idle requests is slowed by this factor, at most twice, when a limiter shows itself.
@@ -83,7 +84,7 @@ func (p *Probe) fetchPage() {
 		r.whole = true
 		p.usual = p.get(r)
 		target := redirectTarget(p.usual)
-		if target != nil && hops < maxRedirects && (p.isOnSite(target) || p.isUpgrade(target)) {
+		if target != nil && hops < robots.MaxRedirects && (p.isOnSite(target) || p.isUpgrade(target)) {
 			p.page, hops = target, hops+1
 		} else if !rules.IsRetryLater(p.usual.status) && p.usual.status != rules.Closed || !p.slowDown() {
 			break
@@ -104,7 +105,7 @@ func (p *Probe) fetchPage() {
 
 // isUpgrade reports whether a URL is the same host under https, and --resolve does not leave that out.
 func (p *Probe) isUpgrade(u *url.URL) bool {
-	_, routed := p.routes.Load(addressOf(u))
+	_, routed := p.routes.Load(siteurl.Address(u))
 	return u.Scheme == "https" && u.Host == p.page.Host && (routed || len(p.options.Resolve) == 0)
 }
 
@@ -207,9 +208,8 @@ func (p *Probe) isCertain(v *visit) bool {
 func (p *Probe) admitsPage(client *crawler.Crawler) bool {
 	c := p.volley(p.pageRequest(client))[0]
 	p.witnesses = append(p.witnesses, c)
-	if p.await(p.waits.silence+2*p.usual.wait, c); c.isDone() && c.showsDistress() {
-		p.stopForDistress(c)
-	}
+	p.await(p.waits.silence+2*p.usual.wait, c)
+	p.stopAtDistress(c)
 	return p.isAdmitted(c)
 }
 
@@ -239,14 +239,21 @@ func (p *Probe) confirmRobots() {
 
 // mayLoad reports whether load can show anything.
 func (p *Probe) mayLoad() bool {
-	if evidence := httpsigns.CacheHit(p.usual.header); evidence != "" && p.usual.isSuccess() {
-		p.doubt("a cache answered a URL that was never asked before (" + evidence + "). It ignores the query, so load would " +
-			"reach no limiter, or leave a refusal for visitors. " + pastTheCache)
-		return false
+	for _, v := range p.visits {
+		if evidence := httpsigns.CacheHit(v.header); evidence != "" && v.file == nil && v.isSuccess() {
+			p.doubt("a cache answered a URL that was never asked before (" + evidence + "). It ignores the query, so load would " +
+				"reach no limiter, or leave a refusal for visitors. " + pastTheCache)
+			return false
+		}
 	}
 	return p.usual.isSuccess() && !p.stopped()
 }
 
-func (p *Probe) stopForDistress(c *call) {
-	p.stop(errors.New("the page got " + c.String() + ", which shows distress rather than a limit"))
+// stopAtDistress ends the run if a page has had the answer of a failing server.
+func (p *Probe) stopAtDistress(pages ...*call) {
+	for _, c := range pages {
+		if c.isDone() && c.showsDistress() {
+			p.stop(errors.New("the page got " + c.String() + ", which shows distress rather than a limit"))
+		}
+	}
 }

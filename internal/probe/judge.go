@@ -12,13 +12,9 @@ import (
 	"github.com/crawlbrake/crawlbrake/internal/rules"
 )
 
-func newFinding(rule *rules.Rule, message string) rules.Finding {
-	return rules.Finding{Rule: rule, Severity: rule.Severity, Message: message, Cost: rule.Cost, Remedy: rule.Remedy}
-}
-
 func (p *Probe) add(f rules.Finding) { p.result.Findings = append(p.result.Findings, f) }
 
-func (p *Probe) report(rule *rules.Rule, message string) { p.add(newFinding(rule, message)) }
+func (p *Probe) report(rule *rules.Rule, message string) { p.add(rules.NewFinding(rule, message)) }
 
 func (p *Probe) hasFound(rule *rules.Rule) bool {
 	return slices.ContainsFunc(p.result.Findings, func(f rules.Finding) bool { return f.Rule == rule })
@@ -46,14 +42,12 @@ func (p *Probe) judge() {
 	}
 	if p.refusal != nil {
 		r.Refusal, r.Round = p.refusal.sample(), p.round()
+		p.judgeCached()
 		p.judgeFiles()
 		p.judgeRefusals()
 		p.judgeThrottle()
 	}
-	order := rules.All()
-	slices.SortStableFunc(r.Findings, func(a, b rules.Finding) int {
-		return cmp.Or(cmp.Compare(b.Severity, a.Severity), cmp.Compare(slices.Index(order, a.Rule), slices.Index(order, b.Rule)))
-	})
+	slices.SortStableFunc(r.Findings, rules.Compare)
 	r.Findings, r.Unknown, r.CannotSee = append([]rules.Finding{}, r.Findings...), append([]rules.Unknown{}, r.Unknown...), cannotSee
 }
 
@@ -124,8 +118,8 @@ func (p *Probe) judgeRobotsBlocked(f *file, v *visit) {
 	if v.status == noAnswer && !p.usual.isSuccess() {
 		return // nothing answers, and the cause may lie at this end
 	}
-	found := newFinding(rules.RobotsBlocked, fmt.Sprintf("%s gets %s while the site is idle", f.name(), v.asFile()))
-	found.Cost, found.Remedy = rules.RobotsCost(max(v.status, rules.Closed)), "Answer robots.txt with its text, or with 404, to every client."
+	found := rules.NewFinding(rules.RobotsBlocked, fmt.Sprintf("%s gets %s while the site is idle", f.name(), v.asFile()))
+	found.Cost, found.Remedy = rules.RobotsCost(max(v.status, rules.Closed)), rules.RobotsRemedy
 	found.Paths = []string{p.pathOf(f)}
 	p.add(found)
 }
@@ -137,7 +131,7 @@ func (p *Probe) judgeCrawlDelay() {
 	var found *rules.Finding
 	for _, engine := range crawler.SearchEngines() {
 		if delay := p.robots.DelayFor(engine.RobotsNames); delay != nil && engine.CrawlDelay == crawler.DelayIgnored {
-			found = cmp.Or(found, new(newFinding(rules.CrawlDelayIgnored, engine.Name+" ignores Crawl-delay: "+delay.Value)))
+			found = cmp.Or(found, new(rules.NewFinding(rules.CrawlDelayIgnored, engine.Name+" ignores Crawl-delay: "+delay.Value)))
 			found.Crawlers = append(found.Crawlers, engine.Name)
 		}
 	}
@@ -173,16 +167,34 @@ func (p *Probe) round() *rules.Round {
 	return &rules.Round{Crawler: p.loader.Name, Host: p.page.Host, Turns: append([]rules.Turn{admitted, refusal}, p.turns...)}
 }
 
+// judgeCached gives one doubt for all the files, since they have one cause.
+func (p *Probe) judgeCached() {
+	atStake, paths := rules.CrawlerFileLimited, []string{}
+	for _, f := range p.cached {
+		if paths = append(paths, p.pathOf(f)); f.isRobots {
+			atStake = rules.RobotsLimited
+		}
+	}
+	if len(paths) > 0 {
+		p.doubtRule(atStake, "a cache may have answered for "+strings.Join(paths, ", ")+" without asking the limiter. "+pastTheCache)
+	}
+}
+
 func (p *Probe) judgeFiles() {
 	for _, isRobots := range []bool{true, false} {
 		limited := slices.DeleteFunc(slices.Clone(p.limited), func(v *visit) bool { return v.file.isRobots != isRobots })
 		if len(limited) == 0 {
 			continue
 		}
+		// A tight limiter may have left no way to see which of the usual files the site has.
+		proviso := ", if the site has that file"
+		if known := slices.DeleteFunc(slices.Clone(limited), p.isGuess); len(known) > 0 {
+			limited, proviso = known, ""
+		}
 		first := limited[0]
-		f := newFinding(rules.CrawlerFileLimited, fmt.Sprintf("pages can fill the limit, and %s then gets %s", first.file.name(), first.asFile()))
+		f := rules.NewFinding(rules.CrawlerFileLimited, fmt.Sprintf("pages can fill the limit, and %s then gets %s%s", first.file.name(), first.asFile(), proviso))
 		if isRobots {
-			f = newFinding(rules.RobotsLimited, f.Message)
+			f = rules.NewFinding(rules.RobotsLimited, f.Message)
 			f.Severity, f.Cost, f.Round = p.harm(f.Severity), rules.RobotsCost(first.status), p.result.Round
 		}
 		for _, v := range limited {
@@ -190,6 +202,10 @@ func (p *Probe) judgeFiles() {
 		}
 		p.add(f)
 	}
+}
+
+func (p *Probe) isGuess(v *visit) bool {
+	return !v.file.isRobots && !v.file.declared && p.visited(v.file, crawler.Browser) == nil
 }
 
 // judgeRefusals judges the page's refusal, and then each file's for the rules that only it breaks.
@@ -208,7 +224,7 @@ func (p *Probe) judgeRefusal(c *call, where string, private bool) {
 		if p.hasFound(fault.Rule) {
 			continue
 		}
-		f := newFinding(fault.Rule, fault.Message+where)
+		f := rules.NewFinding(fault.Rule, fault.Message+where)
 		if f.Severity = fault.Severity; f.Rule == rules.RefusalStatus {
 			f.Severity, f.Cost = p.harm(f.Severity), rules.CostOf(c.status).OnPage()
 			if c.isRedirect() {

@@ -46,13 +46,16 @@ func (p *Probe) tryKeys() {
 
 // tryKey reports whether a changed request gets a fresh budget.
 func (p *Probe) tryKey(change string, client *crawler.Crawler, apply func(*request)) bool {
-	v, _ := p.try(func() request {
+	v, c := p.try(func() request {
 		r := p.pageRequest(client)
 		apply(&r)
 		return r
 	}, p.judgePage)
 	if p.stopped() && v == undecided {
 		return false
+	}
+	if v == undecided && (c == nil || p.isAdmitted(c)) {
+		p.doubtRule(rules.KeySpoofable, "the limiter could not be kept full for long enough to try its key")
 	}
 	budget := map[verdict]Budget{undecided: UnknownBudget, refused: SameBudget, passed: FreshBudget, ownLimit: FreshBudget}[v]
 	p.result.Keys = append(p.result.Keys, KeyTrial{Change: change, Budget: budget})

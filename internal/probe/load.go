@@ -34,9 +34,11 @@ type load struct {
 	// refilled are the times at which the full limiter let a page in, up to watchedUntil.
 	refilled     []time.Time
 	watchedUntil time.Time
+	// fullAt is when a volley last ended with the limiter full.
+	fullAt time.Time
 	// lead is how many pages it takes to use up what the limiter regains between two volleys.
 	lead int
-	// cachesPages is set if a cache was seen to answer a repeated request.
+	// cachesPages is set unless the limiter was seen to refuse a repeated request.
 	cachesPages bool
 	// storedBecause is the evidence that a cache keeps refusals, if there is any.
 	storedBecause string
@@ -45,6 +47,8 @@ type load struct {
 	countsIdleFiles bool
 	// limited are the files that were refused along with the pages.
 	limited []*visit
+	// cached are the files whose answer may have come from a cache.
+	cached []*file
 	// turns are the answers for files while pages were refused.
 	turns []rules.Turn
 }
@@ -100,18 +104,27 @@ func (p *Probe) saturate() bool {
 
 // climb doubles the rate at each step, and returns the first refused page, or nil if none of so many is.
 func (p *Probe) climb(most int) *call {
-	watch := watch{unread: len(p.pages), heard: time.Now()}
+	w := p.newWatch()
 	for most > 0 && !p.stopped() {
-		n := min(most, max(1, int(float64(p.rate)*p.waits.step.Seconds())))
-		if refused := p.push(n, &watch); refused != nil {
+		n := min(most, p.stepSize())
+		if refused := p.push(n, w); refused != nil {
 			return refused
 		}
 		if most -= n; most > 0 {
 			p.rate = min(2*p.rate, p.bounds.Rate)
 		}
 	}
-	p.await(p.waits.poll, p.pages[watch.unread:]...)
-	return p.read(&watch)
+	return p.readLast(w)
+}
+
+func (p *Probe) stepSize() int { return max(1, int(float64(p.rate)*p.waits.step.Seconds())) }
+
+func (p *Probe) newWatch() *watch { return &watch{unread: len(p.pages), heard: time.Now()} }
+
+// readLast gives the last answers of a run time to come.
+func (p *Probe) readLast(w *watch) *call {
+	p.await(p.waits.poll, w.pending...)
+	return p.read(w)
 }
 
 // A watch follows the answers to a run of pages.
@@ -167,7 +180,7 @@ func (p *Probe) read(w *watch) (refused *call) {
 		case !c.isDone():
 			return false
 		case c.showsDistress():
-			p.stopForDistress(c)
+			p.stopAtDistress(c)
 		case c.status == noAnswer && p.refusal == nil:
 			p.stop(fmt.Errorf("a page got no answer in %v, which shows distress or a very long queue", p.waits.answer))
 		case refused == nil && p.isRefused(c):
@@ -221,5 +234,12 @@ func (p *Probe) replacesPage(other *call) bool {
 // grace is how long a refusal can take. A page that takes longer is in a queue.
 func (p *Probe) grace(refusal *call) time.Duration { return p.waits.poll + 8*refusal.wait }
 
-// refill makes the limiter full again, and returns the refusal that shows it, or nil.
-func (p *Probe) refill() *call { return p.climb(p.requestsLeft() / 2) }
+// refill makes the limiter full again, no faster than it was first filled. It returns the refusal that shows it, or nil.
+func (p *Probe) refill() *call {
+	const steps = 3
+	w := p.newWatch()
+	if refused := p.push(min(steps*p.stepSize(), p.requestsLeft()/2), w); refused != nil {
+		return refused
+	}
+	return p.readLast(w)
+}

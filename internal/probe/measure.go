@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -65,43 +66,60 @@ func (p *Probe) judgeThrottle() {
 	if p.isPrivate() || p.sparesCrawlers() {
 		return
 	}
-	f := newFinding(rules.CrawlThrottled, "pages are refused beyond "+limit.String())
+	f := rules.NewFinding(rules.CrawlThrottled, "pages are refused beyond "+limit.String())
 	// The margins keep an estimate of a limit that is just at the threshold from falling below it.
 	f.Severity = rules.ThrottleSeverity(budget.Rate(limit.PerSecond*1.25*float64(budget.PerSecond(1))), limit.Burst+3)
 	p.add(f)
 }
 
-// judgeQueue compares the last pages that were let in with the idle one. At a
-// full queue each of them waits, which a passing stall does not bring about.
+// judgeQueue compares the last pages that were let in with the idle one.
 func (p *Probe) judgeQueue() {
-	const sample = 9
-	var waits, refusals []time.Duration
-	for _, c := range slices.Concat(p.witnesses, p.pages) {
-		switch {
-		case p.isRefused(c):
-			refusals = append(refusals, c.wait)
-		case c.isSuccess(), c.status == noAnswer && c.failure == nil && p.refusal != nil:
+	calls := slices.Concat(p.witnesses, p.pages)
+	waited := slices.DeleteFunc(slices.Clone(calls), func(c *call) bool {
+		return p.isRefused(c) || c.showsDistress() || c.status == rules.Closed
+	})
+	if p.refusal != nil && !p.refusalsOvertake(waited, calls) || p.refusal == nil && !p.waitsGrow(waited) {
+		return
+	}
+	longest := slices.MaxFunc(waited, func(a, b *call) int { return cmp.Compare(a.wait, b.wait) })
+	idle := max(time.Millisecond, p.usual.wait.Round(time.Millisecond))
+	p.result.Queue = &Queue{IdleSeconds: idle.Seconds(), LongestSeconds: longest.wait.Round(time.Millisecond).Seconds()}
+	wait := "up to " + longest.wait.Round(10*time.Millisecond).String()
+	if slices.ContainsFunc(waited, func(c *call) bool { return c.status == noAnswer }) {
+		wait = longest.wait.Round(100*time.Millisecond).String() + " or more"
+	}
+	p.report(rules.Queueing, fmt.Sprintf("requests over the rate wait %s instead of failing; the idle page takes %v", wait, idle))
+}
+
+// refusalsOvertake reports whether most of the last pages still waited when a
+// later one was refused. A stall of the network or of this machine holds up both.
+func (p *Probe) refusalsOvertake(waited, all []*call) bool {
+	const sample, margin = 5, 100 * time.Millisecond
+	refusals := slices.DeleteFunc(slices.Clone(all), func(c *call) bool { return !p.isRefused(c) })
+	compared, overtaken := 0, 0
+	for _, c := range slices.Backward(waited) {
+		i := slices.IndexFunc(refusals, func(r *call) bool { return r.sent.After(c.sent) })
+		if i < 0 || compared == sample {
+			continue
+		}
+		compared++
+		if r := refusals[i]; r.answeredAt().Before(c.answeredAt()) && c.wait >= 2*(p.usual.wait+r.wait)+margin {
+			overtaken++
+		}
+	}
+	return overtaken > 0 && 2*overtaken >= compared
+}
+
+// waitsGrow reports whether the last pages were slow, and the later the slower.
+// A stall ends for all at once, so there the later wait less.
+func (p *Probe) waitsGrow(waited []*call) bool {
+	const sample, margin = 9, 500 * time.Millisecond
+	var waits []time.Duration
+	for _, c := range waited {
+		if c.status != noAnswer {
 			waits = append(waits, c.wait)
 		}
 	}
-	threshold := 2*p.usual.wait + 500*time.Millisecond
-	if p.refusal != nil {
-		// The time of a refusal is that of the network and of this machine.
-		threshold = 2*p.usual.wait + 2*median(refusals) + 100*time.Millisecond
-	}
-	if last := waits[max(0, len(waits)-sample):]; len(last) == 0 || median(last) < threshold {
-		return
-	}
-	longest := slices.Max(waits)
-	p.result.Queue = &Queue{IdleSeconds: p.usual.wait.Round(time.Millisecond).Seconds(), LongestSeconds: longest.Round(time.Millisecond).Seconds()}
-	wait := "up to " + longest.Round(10*time.Millisecond).String()
-	if longest > p.waits.answer*9/10 {
-		wait = fmt.Sprint(p.waits.answer, " or more")
-	}
-	p.report(rules.Queueing, fmt.Sprintf("requests over the rate wait %s instead of failing; the idle page takes %v", wait, max(time.Millisecond, p.usual.wait.Round(time.Millisecond))))
-}
-
-// median takes the lower of two middle values.
-func median(times []time.Duration) time.Duration {
-	return slices.Sorted(slices.Values(times))[(len(times)-1)/2]
+	last := waits[max(0, len(waits)-sample):]
+	return len(last) > 1 && last[len(last)-1] > last[0] && slices.Sorted(slices.Values(last))[len(last)/2] >= 2*p.usual.wait+margin
 }

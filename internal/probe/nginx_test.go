@@ -137,8 +137,8 @@ func TestDoesNoHarmBehindACache(t *testing.T) {
 		"no burst":                  {tight, "proxy_cache_valid any 10m;"},
 		"slow, with a header":       {slow, "proxy_cache_valid any 10m;" + shows},
 		"slow, without":             {unseen, "proxy_cache_valid any 10m;"},
-		"sound, with a cache":       {site{doubts: []string{"a cache answered"}}, "proxy_cache_valid 200 10m;"},
-		"sound, with a shown cache": {site{doubts: []string{"a cache answered"}}, "proxy_cache_valid 200 10m;" + shows},
+		"sound, with a cache":       {site{doubts: []string{"a cache may have answered"}}, "proxy_cache_valid 200 10m;"},
+		"sound, with a shown cache": {site{doubts: []string{"a cache may have answered"}}, "proxy_cache_valid 200 10m;" + shows},
 	}, func(t *testing.T, c cached) {
 		origin, stopOrigin := c.start(t)
 		front := nginxtest.StageAsIs(t, nginxtest.Write(t, map[string]string{"nginx.conf": `events {} http {

@@ -4,19 +4,19 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"net/netip"
 	"net/url"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
 	"golang.org/x/net/http/httpguts"
-	"golang.org/x/net/idna"
 
 	"github.com/crawlbrake/crawlbrake/internal/crawler"
 	"github.com/crawlbrake/crawlbrake/internal/endpoint"
+	"github.com/crawlbrake/crawlbrake/internal/siteurl"
 )
 
 // Bounds are what no run exceeds.
@@ -60,31 +60,22 @@ func (b Bounds) validate() error {
 	return nil
 }
 
+// hasUser finds a user name, which siteurl would drop unseen.
+var hasUser = regexp.MustCompile(`^(?:\w+://)?[^/?#]*@`)
+
 func parsePage(text string) (*url.URL, error) {
-	if text = strings.TrimSpace(text); !strings.Contains(text, "://") {
-		text = "https://" + text
-	}
-	page, err := url.Parse(text)
+	text = strings.TrimSpace(text)
+	page, err := siteurl.Parse(text)
 	switch {
-	case err != nil:
-		return nil, err
-	case page.Scheme != "http" && page.Scheme != "https" || page.Hostname() == "":
-		return nil, fmt.Errorf("%s is not an http or https URL", text)
-	case page.User != nil:
+	case hasUser.MatchString(text):
 		return nil, errors.New(`the URL holds a user name; send it with --header "Authorization: Basic ..."`)
-	case endpoint.Classify(page.Path) != endpoint.Page:
+	case err != nil:
+		return nil, fmt.Errorf("%q %w", text, err)
+	case endpoint.Classify(cmp.Or(page.Path, "/")) != endpoint.Page:
 		return nil, fmt.Errorf("%s is a crawler file; give the URL of a page, and probe finds the files", page.Path)
 	}
-	if page.Host, err = idna.ToASCII(strings.ToLower(page.Host)); err != nil {
-		return nil, fmt.Errorf("%s: %w", text, err)
-	}
-	page.Path, page.Fragment = cmp.Or(page.Path, "/"), ""
+	page.Path, page.RawQuery = cmp.Or(page.Path, "/"), strings.ReplaceAll(page.RawQuery, " ", "%20")
 	return page, nil
-}
-
-// addressOf returns a URL's host and port.
-func addressOf(u *url.URL) string {
-	return net.JoinHostPort(strings.ToLower(u.Hostname()), cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme]))
 }
 
 func parseHeaders(lines []string) (http.Header, error) {
@@ -109,16 +100,16 @@ func parseResolve(entries []string, page *url.URL) (map[string]string, error) {
 	for _, entry := range entries {
 		host, rest, _ := strings.Cut(entry, ":")
 		portText, addressText, _ := strings.Cut(rest, ":")
-		host, hostErr := idna.ToASCII(strings.ToLower(host))
+		site, hostErr := siteurl.Parse(host + ":" + portText)
 		port, portErr := strconv.ParseUint(portText, 10, 16)
 		address, addressErr := netip.ParseAddr(strings.Trim(addressText, "[]"))
 		if errors.Join(hostErr, portErr, addressErr) != nil {
 			return nil, fmt.Errorf("--resolve %q: write HOST:PORT:ADDRESS, as in example.com:443:192.0.2.1", entry)
 		}
-		routes[net.JoinHostPort(host, portText)] = netip.AddrPortFrom(address, uint16(port)).String()
+		routes[siteurl.Address(site)] = netip.AddrPortFrom(address, uint16(port)).String()
 	}
-	if len(routes) > 0 && routes[addressOf(page)] == "" {
-		return nil, fmt.Errorf("--resolve has no entry for %s", addressOf(page))
+	if len(routes) > 0 && routes[siteurl.Address(page)] == "" {
+		return nil, fmt.Errorf("--resolve has no entry for %s", siteurl.Address(page))
 	}
 	return routes, nil
 }

@@ -90,11 +90,13 @@ func (o outcome) says(texts ...string) outcome {
 	return o
 }
 
+// slots are for all tests at once: more probes than this would wait for the CPU, and not for the site.
+var slots = make(chan struct{}, 20)
+
 // together runs subtests side by side. They mostly wait, so t.Parallel's one for each core would be too few.
 func together[T any](t *testing.T, cases map[string]T, test func(*testing.T, T)) {
 	t.Parallel()
 	var running sync.WaitGroup
-	slots := make(chan struct{}, 20)
 	for name, c := range cases {
 		running.Go(func() {
 			slots <- struct{}{}
@@ -107,7 +109,7 @@ func together[T any](t *testing.T, cases map[string]T, test func(*testing.T, T))
 
 func TestBadOptionsNameTheirCause(t *testing.T) {
 	for want, change := range map[string]func(*probe.Options){
-		"not an http or https URL":   func(o *probe.Options) { o.URL = "ftp://127.0.0.1/" },
+		"neither http nor https":     func(o *probe.Options) { o.URL = "ftp://127.0.0.1/" },
 		"holds a user name":          func(o *probe.Options) { o.URL = "http://me:secret@127.0.0.1/" },
 		"is a crawler file":          func(o *probe.Options) { o.URL = "127.0.0.1/robots.txt" },
 		`write "Name: value"`:        func(o *probe.Options) { o.Headers = []string{"A: b\r\nC: d"} },

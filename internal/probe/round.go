@@ -104,9 +104,11 @@ func (p *Probe) askFile(f *file) {
 	case v == passed:
 		p.keep(&visit{call: c, file: f, client: p.loader, certain: true})
 	case c != nil && p.isFromCache(c):
-		turn.Remark = "from a cache"
+		if turn.Remark = "from a cache"; httpsigns.CacheHit(c.header) == "" {
+			turn.Remark = "perhaps from a cache"
+		}
 		p.learn(f, c)
-		p.doubtRule(atStake, "a cache answered "+f.url.RequestURI()+", so the limiter may never have seen it. "+pastTheCache)
+		p.cached = append(p.cached, f)
 	case c != nil && (c.status == noAnswer || c.showsDistress()):
 		p.doubtRule(atStake, fmt.Sprintf("%s got %s while pages were refused", f.name(), c))
 		return

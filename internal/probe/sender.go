@@ -17,6 +17,7 @@ import (
 	"github.com/crawlbrake/crawlbrake/internal/httpsigns"
 	"github.com/crawlbrake/crawlbrake/internal/robots"
 	"github.com/crawlbrake/crawlbrake/internal/rules"
+	"github.com/crawlbrake/crawlbrake/internal/siteurl"
 )
 
 const (
@@ -183,7 +184,7 @@ func (s *sender) exchange(c *call, awaitTurn func()) {
 	defer cancel()
 	var conn *http.ClientConn
 	if c.failure = ctx.Err(); c.failure == nil {
-		conn, c.failure = s.transport.NewClientConn(ctx, c.url.Scheme, addressOf(c.url))
+		conn, c.failure = s.transport.NewClientConn(ctx, c.url.Scheme, siteurl.Address(c.url))
 	}
 	awaitTurn()
 	if c.sent = time.Now(); c.failure != nil {
@@ -205,10 +206,14 @@ func (s *sender) exchange(c *call, awaitTurn func()) {
 		most = robots.MaxBytes
 	}
 	c.status, c.header = response.StatusCode, response.Header
-	c.body, err = io.ReadAll(io.LimitReader(response.Body, most))
+	// After a 101 the body is the bare connection, which has no time limit.
+	if c.status >= http.StatusOK {
+		c.body, err = io.ReadAll(io.LimitReader(response.Body, most))
+	}
 	c.size = max(response.ContentLength, int64(len(c.body)))
 	c.sizeIsLeast = response.ContentLength < 0 && (err != nil || c.size == most)
 	c.challenge = httpsigns.Challenge(response.Header, c.body) != ""
+	c.html = httpsigns.IsHTML(c.body) || c.whole && isMarkupWithoutRules(response.Header, c.body)
 }
 
 func (s *sender) build(r request) *http.Request {

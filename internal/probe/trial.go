@@ -1,6 +1,9 @@
 package probe
 
-import "slices"
+import (
+	"slices"
+	"time"
+)
 
 // A verdict is what a full limiter does with one kind of request.
 type verdict int
@@ -15,7 +18,8 @@ const (
 
 const (
 	maxTries = 14
-	maxLead  = 16
+	// usualLead is the longest lead, but for a limiter so fast that it regains more during one round trip.
+	usualLead = 16
 	// A request between two refused pages can still be the one that gets the
 	// limiter's next free place. A pass is repeated until such luck is this unlikely.
 	negligible = 0.002
@@ -29,20 +33,25 @@ func (p *Probe) try(next func() request, judge func(*call) verdict) (verdict, *c
 	var last *call
 	luck, luckInOrder := 1.0, 1.0
 	for range maxTries {
-		if p.refill() == nil {
+		if time.Since(p.fullAt) > p.waits.pace/2 {
+			p.refill()
+		}
+		if p.stopped() {
 			break
 		}
 		calls := p.volley(slices.Insert(p.pageRequests(p.lead+1), p.lead, next())...)
 		before, c, after := calls[p.lead-1], calls[p.lead], calls[p.lead+1]
 		p.pages = append(append(p.pages, calls[:p.lead]...), after)
-		if p.await(p.grace(p.refusal), before, after); !p.isRefused(before) {
-			p.lead = min(2*p.lead, maxLead, p.bounds.Rate-2)
+		p.await(p.grace(p.refusal), before, after)
+		p.stopAtDistress(before, after)
+		if !p.isRefused(before) {
+			p.lead = min(2*p.lead, max(usualLead, p.rate/2), p.bounds.Rate-2)
 			continue
 		} else if !p.isRefused(after) {
 			continue
 		}
-		<-c.done
-		if p.stopped() {
+		p.fullAt = time.Now()
+		if <-c.done; p.stopped() {
 			break
 		}
 		last = c

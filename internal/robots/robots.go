@@ -11,6 +11,9 @@ import (
 // MaxBytes is as much of the file as crawlers read.
 const MaxBytes = 500 << 10
 
+// MaxRedirects is as many as Google promises to follow for it.
+const MaxRedirects = 5
+
 // A File is a parsed robots.txt.
 type File struct {
 	Groups   []Group

@@ -3,6 +3,7 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 )
@@ -60,6 +61,17 @@ type Finding struct {
 	Crawlers []string `json:"crawlers,omitempty"`
 	Paths    []string `json:"paths,omitempty"`
 	AlsoAt   []Place  `json:"also_at,omitempty"`
+}
+
+// NewFinding returns a finding with its rule's usual severity and wording.
+func NewFinding(rule *Rule, message string) Finding {
+	return Finding{Rule: rule, Severity: rule.Severity, Message: message, Cost: rule.Cost, Remedy: rule.Remedy}
+}
+
+// Compare puts errors first, and then follows the order of the reference.
+func Compare(a, b Finding) int {
+	order := All()
+	return cmp.Or(cmp.Compare(b.Severity, a.Severity), slices.Index(order, a.Rule)-slices.Index(order, b.Rule))
 }
 
 // A Round is what one crawler is told when it asks for several things at once.

@@ -72,6 +72,9 @@ func JudgeSuccess(r Response) []Fault {
 	return nil
 }
 
+// RobotsRemedy is for a robots.txt that was seen to fail, where no config shows why.
+const RobotsRemedy = "Answer robots.txt with its rules as plain text, or with 404 if there are none."
+
 // ValidRetryAfter reports whether a value is whole seconds or an HTTP date.
 func ValidRetryAfter(value string) bool {
 	if value != "" && strings.Trim(value, "0123456789") == "" {

@@ -22,13 +22,13 @@ import (
 	"github.com/crawlbrake/crawlbrake/internal/httpsigns"
 	"github.com/crawlbrake/crawlbrake/internal/robots"
 	"github.com/crawlbrake/crawlbrake/internal/rules"
+	"github.com/crawlbrake/crawlbrake/internal/siteurl"
 )
 
 const (
-	maxRedirects = 5 // as many as Google promises to follow for robots.txt
-	maxBody      = 2 << 20
-	maxHeader    = 256 << 10
-	maxValue     = 500 // of a site's text in a result
+	maxBody   = 2 << 20
+	maxHeader = 256 << 10
+	maxValue  = 500 // of a site's text in a result
 )
 
 // A visit is the answer to one request, with what is needed of it but not stored.
@@ -59,22 +59,13 @@ func (s *Surveyor) follow(ctx context.Context, target *url.URL, asker *crawler.C
 		if chain = append(chain, v.Answer); v.location == "" {
 			return chain, v.text, nil
 		}
-		if target = nextHop(target, v.location); target == nil {
+		if target = siteurl.Follow(target, v.location); target == nil {
 			return append(chain, Answer{URL: clip(v.location), Failure: failedBadRedirect}), nil, nil
 		}
-		if len(chain) > maxRedirects {
+		if len(chain) > robots.MaxRedirects {
 			return append(chain, Answer{URL: clip(target.String()), Failure: failedTooManyHops}), nil, nil
 		}
 	}
-}
-
-// nextHop returns nil for a location that cannot be followed.
-func nextHop(from *url.URL, location string) *url.URL {
-	// net/http would send a space in a query as it is.
-	if next, err := from.Parse(strings.ReplaceAll(location, " ", "%20")); err == nil && normalize(next) == nil {
-		return next
-	}
-	return nil
 }
 
 func (s *Surveyor) get(ctx context.Context, target *url.URL, asker *crawler.Crawler) (visit, error) {

@@ -77,7 +77,7 @@ func (j judge) addRobots(r *Result) {
 	blocked := func(message string) {
 		j.blame(r, fault{
 			rules.Fault{Rule: rules.RobotsBlocked, Severity: rules.Error, Message: message},
-			rules.RobotsCost(file.Status), "Answer robots.txt with its rules as plain text, or with 404 if there are none.",
+			rules.RobotsCost(file.Status), rules.RobotsRemedy,
 		})
 	}
 	switch {
@@ -120,7 +120,7 @@ func judgeDelay(kept *RobotsFile) (faults []rules.Fault) {
 }
 
 func (j judge) verdicts() ([]rules.Finding, []rules.Unknown) {
-	findings, unknowns, order := []rules.Finding{}, []rules.Unknown{}, rules.All()
+	findings, unknowns := []rules.Finding{}, []rules.Unknown{}
 	for f, sites := range j.faults {
 		slices.Sort(sites)
 		findings = append(findings, rules.Finding{
@@ -129,7 +129,7 @@ func (j judge) verdicts() ([]rules.Finding, []rules.Unknown) {
 		})
 	}
 	slices.SortFunc(findings, func(a, b rules.Finding) int {
-		return cmp.Or(int(b.Severity-a.Severity), slices.Index(order, a.Rule)-slices.Index(order, b.Rule), len(b.Sites)-len(a.Sites), cmp.Compare(a.Message, b.Message))
+		return cmp.Or(rules.Compare(a, b), len(b.Sites)-len(a.Sites), cmp.Compare(a.Message, b.Message))
 	})
 	for _, d := range []doubt{blockedAsCrawler, blockedHere, robotsUnseen} {
 		if sites := j.doubts[d]; len(sites) > 0 {

@@ -6,16 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/netip"
-	"net/url"
 	"regexp"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/net/idna"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/crawlbrake/crawlbrake/internal/siteurl"
 )
 
 const maxSites = 1_000_000
@@ -78,70 +76,17 @@ func scanLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
 	return bufio.ScanLines(data, atEOF)
 }
 
-var (
-	errNoSite    = errors.New("is no domain or URL")
-	defaultPorts = map[string]string{"http": "80", "https": "443"}
-)
-
 func parseSite(text string) (site string, hasPath bool, err error) {
 	if strings.ContainsRune(text, utf8.RuneError) {
 		return "", false, errors.New("is not UTF-8; save the list as UTF-8")
 	}
-	isBare := !strings.Contains(text, "://")
-	if address, err := netip.ParseAddr(text); err == nil && address.Is6() {
-		text = "[" + text + "]"
-	}
-	if isBare {
-		text = "https://" + text
-	}
-	u, err := url.Parse(text)
-	if err != nil || isBare && u.User != nil {
-		return "", false, errNoSite
-	}
-	if isBare && !strings.HasSuffix(u.Port(), "443") && u.Port() != "" {
-		u.Scheme = "http"
-	}
-	if err := normalize(u); err != nil {
+	u, err := siteurl.Parse(text)
+	if err != nil {
 		return "", false, err
 	}
 	// A lone word is far more likely a column's heading than a host.
-	if isBare && !strings.ContainsAny(u.Host, ".:") && u.Host != "localhost" && u.Scheme == "https" {
-		return "", false, errNoSite
+	if !strings.Contains(text, "://") && !strings.ContainsAny(u.Host, ".:") && u.Host != "localhost" && u.Scheme == "https" {
+		return "", false, siteurl.ErrNoSite
 	}
 	return u.Scheme + "://" + u.Host, u.RequestURI() != "/", nil
-}
-
-var (
-	// hostNames follows browsers, which allow "_" and a "--" anywhere.
-	hostNames = idna.New(idna.MapForLookup(), idna.StrictDomainName(false), idna.CheckHyphens(false), idna.VerifyDNSLength(true))
-	// hostName ends in a word, so that a rank or a broken address is none.
-	hostName = regexp.MustCompile(`^(?:[a-z0-9_-]+\.)*[a-z][a-z0-9_-]*$`)
-)
-
-// normalize gives a URL the one spelling of its host and port.
-func normalize(u *url.URL) error {
-	if defaultPorts[u.Scheme] == "" {
-		return errors.New("is neither http nor https")
-	}
-	host := u.Hostname()
-	if address, err := netip.ParseAddr(host); err != nil {
-		if host, err = hostNames.ToASCII(strings.TrimSuffix(host, ".")); err != nil || !hostName.MatchString(host) {
-			return errNoSite
-		}
-	} else if address.Zone() != "" {
-		return errNoSite
-	} else if host = address.Unmap().String(); address.Unmap().Is6() {
-		host = "[" + host + "]"
-	}
-	if u.Port() != "" {
-		number, err := strconv.ParseUint(u.Port(), 10, 16)
-		if err != nil || number == 0 {
-			return errors.New("has a port outside 1 to 65535")
-		}
-		if port := strconv.FormatUint(number, 10); port != defaultPorts[u.Scheme] {
-			host += ":" + port
-		}
-	}
-	u.Host, u.User, u.Fragment = host, nil, ""
-	return nil
 }

@@ -2,9 +2,10 @@ package survey
 
 import (
 	"cmp"
-	"net"
 	"net/url"
 	"sync"
+
+	"github.com/crawlbrake/crawlbrake/internal/siteurl"
 )
 
 // turns lets one request at a time go to each host and port. It forgets those that are not in use.
@@ -20,7 +21,7 @@ type turn struct {
 
 // take waits for the turn of a normalized URL.
 func (t *turns) take(u *url.URL) (release func()) {
-	key := net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), defaultPorts[u.Scheme]))
+	key := siteurl.Address(u)
 	t.mu.Lock()
 	host := cmp.Or(t.hosts[key], &turn{})
 	t.hosts[key] = host

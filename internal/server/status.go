@@ -22,6 +22,7 @@ func (s *Server) snapshot() status.Snapshot {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	snapshot.DryRun, snapshot.Maintenance, snapshot.ReloadFailed = s.file.DryRun, s.file.Maintenance && !s.file.DryRun, s.reloadFailed
+	snapshot.ForwardAuth = s.file.ForwardAuth
 	return snapshot
 }
 

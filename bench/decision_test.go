@@ -21,14 +21,8 @@ import (
 	"github.com/crawlbrake/crawlbrake"
 	"github.com/crawlbrake/crawlbrake/internal/budget"
 	"github.com/crawlbrake/crawlbrake/internal/crawler"
+	"github.com/crawlbrake/crawlbrake/internal/testprog"
 )
-
-func must(b *testing.B, err error) {
-	b.Helper()
-	if err != nil {
-		b.Fatal(err)
-	}
-}
 
 func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
 
@@ -39,7 +33,7 @@ func address(n int) netip.Addr {
 
 func cpuTime(b *testing.B) time.Duration {
 	var usage syscall.Rusage
-	must(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	testprog.Must(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
@@ -90,7 +84,7 @@ func BenchmarkDecision(b *testing.B) {
 			}
 			withOurs, kept := heap(), float64(keys)-float64(memory.Forgotten())
 			store, err := memorystore.New(&memorystore.Config{Tokens: 100, Interval: time.Hour})
-			must(b, err)
+			testprog.Must(b, err)
 			peer := func(i int) { _, _, _, _, _ = store.Take(context.Background(), texts[i&(keys-1)]) }
 			for n := range keys {
 				_, _, _, _, _ = store.Take(context.Background(), address(n).String())
@@ -101,7 +95,7 @@ func BenchmarkDecision(b *testing.B) {
 				b.ReportMetric((withBoth-withOurs)/float64(keys), "peer-B/key")
 				b.ReportMetric(100*kept/float64(keys), "%kept")
 			}
-			must(b, store.Close(context.Background()))
+			testprog.Must(b, store.Close(context.Background()))
 		})
 	}
 }
@@ -127,7 +121,7 @@ func raceMiddleware(b *testing.B, sheds bool) {
 	})
 	limiter, err := crawlbrake.New(crawlbrake.Config{Offline: true, Shedding: &sheds, Budgets: crawlbrake.Budgets{Visitor: crawlbrake.Budget{Rate: "1000000r/s", Burst: new(1000)}}},
 		crawlbrake.WithLogger(slog.New(slog.DiscardHandler)))
-	must(b, err)
+	testprog.Must(b, err)
 	defer limiter.Close()
 	var requests [1024]*http.Request
 	for i := range requests {

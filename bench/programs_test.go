@@ -23,7 +23,7 @@ type program struct {
 
 func write(b *testing.B, name, text string) string {
 	path := filepath.Join(b.TempDir(), name)
-	must(b, os.WriteFile(path, []byte(text), 0o644))
+	testprog.Must(b, os.WriteFile(path, []byte(text), 0o644))
 	return path
 }
 
@@ -54,7 +54,7 @@ func smallOrigin(b *testing.B) program {
 
 func (p program) proc(b *testing.B, name string) string {
 	text, err := os.ReadFile(fmt.Sprintf("/proc/%d/%s", p.Cmd.Process.Pid, name))
-	must(b, err)
+	testprog.Must(b, err)
 	return string(text)
 }
 
@@ -72,6 +72,6 @@ func number(b *testing.B, pattern, text string) float64 {
 		b.Fatalf("no %s in:\n%s", pattern, text)
 	}
 	value, err := strconv.ParseFloat(found[1], 64)
-	must(b, err)
+	testprog.Must(b, err)
 	return value
 }

@@ -14,7 +14,7 @@ import (
 )
 
 func (p program) pin(b *testing.B, core string) program {
-	must(b, exec.Command("taskset", "-apc", core, fmt.Sprint(p.Cmd.Process.Pid)).Run())
+	testprog.Must(b, exec.Command("taskset", "-apc", core, fmt.Sprint(p.Cmd.Process.Pid)).Run())
 	return p
 }
 
@@ -22,7 +22,7 @@ func (p program) pin(b *testing.B, core string) program {
 func (p program) microsPerRequest(b *testing.B, isRefusing bool) float64 {
 	before := p.cpuSeconds(b)
 	output, err := exec.Command("taskset", "-c", "1", testprog.Find(b, "wrk"), "-t1", "-c64", "-d2s", "-H", "User-Agent: Mozilla/5.0 Firefox/128.0", p.url+"/page").Output()
-	must(b, err)
+	testprog.Must(b, err)
 	report := string(output)
 	requests := number(b, `(\d+) requests in`, report)
 	if isRefusing && number(b, `responses: (\d+)`, report) < requests-5 || !isRefusing && strings.Contains(report, "Non-2xx") {

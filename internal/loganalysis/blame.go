@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/crawlbrake/crawlbrake/internal/words"
 )
 
 const (
@@ -124,9 +126,9 @@ func (b *Blame) culprit() (Spender, bool) {
 }
 
 func (b *Blame) describe(runs int, period time.Duration) string {
-	text := "The refusals of " + strings.Join(b.Crawlers, " and ") + " came in " + Plural(runs, "run")
+	text := "The refusals of " + strings.Join(b.Crawlers, " and ") + " came in " + words.Count(runs, "run")
 	if period > 0 {
-		every := Spoken(period)
+		every := words.Duration(period)
 		if period == time.Hour || period == 24*time.Hour {
 			every = every[len("1 "):]
 		}

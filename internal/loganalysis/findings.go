@@ -10,6 +10,7 @@ import (
 	"github.com/crawlbrake/crawlbrake/internal/crawler"
 	"github.com/crawlbrake/crawlbrake/internal/endpoint"
 	"github.com/crawlbrake/crawlbrake/internal/rules"
+	"github.com/crawlbrake/crawlbrake/internal/words"
 )
 
 // A dossier is the streams of one crawler and identity, by host.
@@ -66,19 +67,19 @@ func (a *analysis) judge() {
 func (a *analysis) judgeRefusals(r dossier, row *Row) {
 	c := r[0].crawler
 	if counts, hosts := r.statuses(func(a answer) bool { return a.isRefused }); len(counts) > 0 {
-		of := fmt.Sprintf("%d of its %s", row.Refused, Plural(row.Requests, "request"))
+		of := fmt.Sprintf("%d of its %s", row.Refused, words.Count(row.Requests, "request"))
 		if a.isErrorLogOnly() {
-			of = Plural(row.Refused, "request")
+			of = words.Count(row.Refused, "request")
 		}
 		a.find(rules.CrawlerRefused, rules.Error, c, hosts, c.Name+" was refused "+of+withStatuses(counts))
 	}
 	if counts, hosts := r.statuses(func(a answer) bool { return a.isRefused && a.is(endpoint.CrawlerFile) }); len(counts) > 0 {
-		a.find(rules.CrawlerFileLimited, rules.Warning, c, hosts, c.Name+" was refused a sitemap, feed or the like "+Plural(sum(counts), "time"))
+		a.find(rules.CrawlerFileLimited, rules.Warning, c, hosts, c.Name+" was refused a sitemap, feed or the like "+words.Count(sum(counts), "time"))
 	}
 	if _, hosts := r.statuses(func(a answer) bool { return a.verdict == accesslog.Delayed }); row.Verdicts[accesslog.Delayed] > 0 {
-		message := fmt.Sprintf("the limiter held up %s of %s", Plural(row.Verdicts[accesslog.Delayed], "request"), c.Name)
+		message := fmt.Sprintf("the limiter held up %s of %s", words.Count(row.Verdicts[accesslog.Delayed], "request"), c.Name)
 		if row.QueuedFor > 0 {
-			message += ", for " + Spoken(row.QueuedFor.Duration()) + " in all"
+			message += ", for " + words.Duration(row.QueuedFor.Duration()) + " in all"
 		}
 		a.find(rules.Queueing, rules.Warning, c, hosts, message)
 	}
@@ -103,7 +104,7 @@ func (a *analysis) judgeRobots(r dossier) {
 		if len(counts) == 0 {
 			continue
 		}
-		f := a.find(check.rule, rules.Error, c, hosts, fmt.Sprintf("%s %s robots.txt %s%s", c.Name, check.verb, Plural(sum(counts), "time"), withStatuses(counts)))
+		f := a.find(check.rule, rules.Error, c, hosts, fmt.Sprintf("%s %s robots.txt %s%s", c.Name, check.verb, words.Count(sum(counts), "time"), withStatuses(counts)))
 		f.Paths, f.Cost = []string{endpoint.RobotsPath}, rules.RobotsCost(slices.Max(slices.Collect(maps.Keys(counts))))
 		if check.rule == rules.RobotsBlocked {
 			f.Remedy = "Find what gave this answer: the application, a firewall or a rule against bots. A robots.txt that is a static file outlasts a failing backend."
@@ -126,7 +127,7 @@ func (a *analysis) judgeForm(r dossier) {
 			if fault.Rule != rules.RefusalStatus && fault.Rule != rules.Refusal5xx {
 				continue
 			}
-			f := a.find(fault.Rule, fault.Severity, r[0].crawler, hosts, fmt.Sprintf("%s, which %s got %s", fault.Message, r[0].crawler.Name, Plural(counts[status], "time")))
+			f := a.find(fault.Rule, fault.Severity, r[0].crawler, hosts, fmt.Sprintf("%s, which %s got %s", fault.Message, r[0].crawler.Name, words.Count(counts[status], "time")))
 			if fault.Rule == rules.RefusalStatus {
 				f.Cost = rules.CostOf(response.Status).OnPage()
 			}
@@ -155,7 +156,7 @@ func (a *analysis) judgeLength(r dossier) {
 		what, paths = worst.longestTarget, []string{worst.longestTarget}
 	}
 	a.find(rules.RefusedTooLong, severity, worst.crawler, hosts,
-		fmt.Sprintf("%s was refused %s for %s; the limit is two days", worst.crawler.Name, what, Spoken(longest.Duration()))).Paths = paths
+		fmt.Sprintf("%s was refused %s for %s; the limit is two days", worst.crawler.Name, what, words.Duration(longest.Duration()))).Paths = paths
 }
 
 // shutOut describes the hosts that answer most of a crawler's requests with 401 or 403. It gives "" if none does.
@@ -175,7 +176,7 @@ func (r dossier) shutOut() (message string, hosts []string) {
 	if len(denials) == 0 {
 		return "", nil
 	}
-	return fmt.Sprintf("%s was shut out of most pages that it asked for: %s%s", r[0].crawler.Name, Plural(sum(denials), "time"), withStatuses(denials)), hosts
+	return fmt.Sprintf("%s was shut out of most pages that it asked for: %s%s", r[0].crawler.Name, words.Count(sum(denials), "time"), withStatuses(denials)), hosts
 }
 
 // judgeErrorLog finds refusals that only the error log shows, as when the limiter answers 403 or robots.txt is not logged.
@@ -195,7 +196,7 @@ func (a *analysis) judgeErrorLog() {
 		if missed := sum(counts) - seen; missed > 0 {
 			a.Refused += missed
 			a.find(rules.CrawlerRefused, rules.Error, c, hosts,
-				fmt.Sprintf("the error log shows %s at %s's addresses, of which the access log shows %d", Plural(sum(counts), "refusal"), c.Name, seen))
+				fmt.Sprintf("the error log shows %s at %s's addresses, of which the access log shows %d", words.Count(sum(counts), "refusal"), c.Name, seen))
 		}
 		if !slices.ContainsFunc(a.Findings, func(f rules.Finding) bool { return f.Rule == rules.RobotsLimited && f.Crawlers[0] == c.Name }) {
 			a.judgeRobots(streams)

@@ -12,6 +12,7 @@ import (
 	"github.com/crawlbrake/crawlbrake/internal/crawler"
 	"github.com/crawlbrake/crawlbrake/internal/endpoint"
 	"github.com/crawlbrake/crawlbrake/internal/loganalysis/bounded"
+	"github.com/crawlbrake/crawlbrake/internal/words"
 )
 
 const (
@@ -190,6 +191,6 @@ func (q *inquiry) conclude() {
 	q.Patterns, q.Keys = busiest(h.patterns.Counts(), maxListed, disallowPath), busiest(h.keys.Counts(), maxListed, disallowKey)
 	q.estimate(q.Blame.isEstimate, "the requests of the busiest clients and paths come from a sample")
 	q.estimate(!h.patterns.IsExact() || !h.keys.IsExact(), "the refusals by URL pattern and by query key come from a sample")
-	q.estimate(h.refusals.Slot() > runGap/2, "the runs of refusals are known only to "+Spoken(h.refusals.Slot()))
+	q.estimate(h.refusals.Slot() > runGap/2, "the runs of refusals are known only to "+words.Duration(h.refusals.Slot()))
 	q.estimate(q.followUp.isPartial || q.followUp.fetches.Slot() > time.Hour, "not every fetch of every refused URL was followed, so the time for which a URL was refused is approximate")
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/crawlbrake/crawlbrake/internal/crawler"
 	"github.com/crawlbrake/crawlbrake/internal/endpoint"
 	"github.com/crawlbrake/crawlbrake/internal/rules"
+	"github.com/crawlbrake/crawlbrake/internal/words"
 )
 
 func (a *analysis) isErrorLogOnly() bool { return a.ledger == a.census.errors }
@@ -30,9 +31,9 @@ func (a *analysis) findUnknowns() {
 		harm, _ := streams.shutOut()
 		switch {
 		case row.Refused > 0 && len(robots) > 0:
-			harm = fmt.Sprintf("%s was refused %s, and could not get robots.txt", row.Name, Plural(row.Refused, "time"))
+			harm = fmt.Sprintf("%s was refused %s, and could not get robots.txt", row.Name, words.Count(row.Refused, "time"))
 		case row.Refused > 0:
-			harm = fmt.Sprintf("%s was refused %s", row.Name, Plural(row.Refused, "time"))
+			harm = fmt.Sprintf("%s was refused %s", row.Name, words.Count(row.Refused, "time"))
 		case len(robots) > 0:
 			harm = row.Name + " could not get robots.txt" + withStatuses(robots)
 		}
@@ -43,7 +44,7 @@ func (a *analysis) findUnknowns() {
 	for _, c := range crawler.SearchEngines() {
 		isNamed := slices.ContainsFunc(a.Crawlers, func(r Row) bool { return r.Name == c.Name && r.Identity == crawler.Verified })
 		if n := a.census.nameless[c]; n > 0 && !isNamed {
-			a.unknown(fmt.Sprintf("%s's addresses were refused %s, under no crawler's user agent", c.Name, Plural(n, "time")),
+			a.unknown(fmt.Sprintf("%s's addresses were refused %s, under no crawler's user agent", c.Name, words.Count(n, "time")),
 				"The user agent may have been taken from the wrong field. Give the log's format with --log-format.")
 		}
 	}
@@ -84,15 +85,15 @@ func (a *analysis) addNotes() {
 			continue
 		}
 		if n := row.Verdicts[accesslog.RejectedDryRun]; n > 0 {
-			a.Notes = append(a.Notes, fmt.Sprintf("A limit in dry run would have refused %s (%s) %s.", row.Name, row.Identity, Plural(n, "time")))
+			a.Notes = append(a.Notes, fmt.Sprintf("A limit in dry run would have refused %s (%s) %s.", row.Name, row.Identity, words.Count(n, "time")))
 		}
 		if n := row.serverErrors(); 10*n > row.Requests {
 			a.Notes = append(a.Notes, fmt.Sprintf("%s (%s) got a server error other than a refusal %s in %s. That slows a crawl as refusals do.",
-				row.Name, row.Identity, Plural(n, "time"), Plural(row.Requests, "request")))
+				row.Name, row.Identity, words.Count(n, "time"), words.Count(row.Requests, "request")))
 		}
 		if n := row.Statuses[http.StatusForbidden]; n > 0 && !a.census.hasVerdicts {
 			a.Notes = append(a.Notes, fmt.Sprintf("%s (%s) got 403 %s. Without $limit_req_status in the log, a limiter's 403 looks like any other and is not counted as refused.",
-				row.Name, row.Identity, Plural(n, "time")))
+				row.Name, row.Identity, words.Count(n, "time")))
 		}
 	}
 	if !a.isErrorLogOnly() && a.census.requests < a.Requests {
@@ -102,8 +103,8 @@ func (a *analysis) addNotes() {
 		a.estimate(h.urls.Scale() > 1, fmt.Sprintf("the refused URLs of %s crawlers, and the longest refusal of one, come from a sample of 1 in %d", h.identity, h.urls.Scale()))
 	}
 	h := a.ledger.verified
-	a.estimate(len(a.Outages) > 0 && h.robots.Slot() > time.Second, "outages that lie within "+Spoken(h.robots.Slot())+" of each other may be merged")
-	a.estimate(len(a.Outages) > 0 && h.pages.Slot() > time.Second, "the page requests during outages were counted in steps of "+Spoken(h.pages.Slot()))
+	a.estimate(len(a.Outages) > 0 && h.robots.Slot() > time.Second, "outages that lie within "+words.Duration(h.robots.Slot())+" of each other may be merged")
+	a.estimate(len(a.Outages) > 0 && h.pages.Slot() > time.Second, "the page requests during outages were counted in steps of "+words.Duration(h.pages.Slot()))
 	a.estimate(a.ledger.merged.verified, "the hosts are too many to keep apart, so one host's good fetch can hide another's outage")
 	a.estimate(a.ledger.merged.others && !a.ledger.merged.verified, "the hosts are too many to keep apart, except for verified search crawlers")
 }
@@ -138,9 +139,9 @@ func (a *analysis) verdict() string {
 	}
 	switch {
 	case a.Refused > 0:
-		text := fmt.Sprintf("Verified search crawlers were refused %s (%s)", Plural(a.Refused, "time"), strings.Join(refused, ", "))
+		text := fmt.Sprintf("Verified search crawlers were refused %s (%s)", words.Count(a.Refused, "time"), strings.Join(refused, ", "))
 		if len(a.Outages) > 0 {
-			text += ", with " + Plural(len(a.Outages), "robots.txt outage")
+			text += ", with " + words.Count(len(a.Outages), "robots.txt outage")
 		}
 		return text + "."
 	case a.Fails(rules.Error):
@@ -150,5 +151,5 @@ func (a *analysis) verdict() string {
 	case requests == 0:
 		return "No verified search crawler was refused, but none appears in this log."
 	}
-	return "No verified search crawler was refused, in " + Plural(requests, "request") + "."
+	return "No verified search crawler was refused, in " + words.Count(requests, "request") + "."
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/crawlbrake/crawlbrake/internal/clientaddr"
 	"github.com/crawlbrake/crawlbrake/internal/nginx/crawl"
 	"github.com/crawlbrake/crawlbrake/internal/nginx/model"
+	"github.com/crawlbrake/crawlbrake/internal/words"
 )
 
 // maxDoubts keeps a config full of Lua from burying the report.
@@ -216,10 +217,10 @@ func (n *nginxRun) doubt(p *model.Problem) {
 
 func (n *nginxRun) remarks() (notes []string) {
 	if n.hostless > 0 && n.isGuess {
-		notes = append(notes, fmt.Sprintf("The log names no host for %s, which went to %s. --host names another.", plural(n.hostless, "request"), n.usualHost))
+		notes = append(notes, fmt.Sprintf("The log names no host for %s, which went to %s. --host names another.", words.Count(n.hostless, "request"), n.usualHost))
 	}
 	if n.strangers > 0 && len(n.config.Servers) > 1 {
-		notes = append(notes, fmt.Sprintf("No server names the host of %s, which went to the default server.", plural(n.strangers, "request")))
+		notes = append(notes, fmt.Sprintf("No server names the host of %s, which went to the default server.", words.Count(n.strangers, "request")))
 	}
 	if n.limited == 0 {
 		notes = append(notes, "No limit_req or limit_conn of this config counts any of these requests.")

@@ -7,6 +7,7 @@ import (
 
 	"github.com/crawlbrake/crawlbrake/internal/budget"
 	"github.com/crawlbrake/crawlbrake/internal/rules"
+	"github.com/crawlbrake/crawlbrake/internal/words"
 )
 
 // A Suggestion is the tightest budgets, in both forms.
@@ -58,12 +59,12 @@ func (r *Report) Suggest(t *Traffic, share float64, proxies Proxies) error {
 		r.Warnings = append(r.Warnings, "No visitor appears in this log, so the suggested nginx limit may be too tight for one.")
 	}
 	if n := played.Unconfirmed.Requests; n > 0 {
-		r.Notes = append(r.Notes, fmt.Sprintf("The suggestion also spares %s of unconfirmed search crawlers, since they may be real.", plural(n, "request")))
+		r.Notes = append(r.Notes, fmt.Sprintf("The suggestion also spares %s of unconfirmed search crawlers, since they may be real.", words.Count(n, "request")))
 	}
 	if r.Result != nil {
 		r.Verdict = r.describe()
 	} else {
-		r.Verdict = r.hedged(fmt.Sprintf("These are the tightest budgets that refuse no search crawler, and at most %d of %s.", p.mayTouch, plural(len(visitors), "visitor")))
+		r.Verdict = r.hedged(fmt.Sprintf("These are the tightest budgets that refuse no search crawler, and at most %d of %s.", p.mayTouch, words.Count(len(visitors), "visitor")))
 	}
 	return nil
 }

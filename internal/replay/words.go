@@ -6,10 +6,8 @@ import (
 	"time"
 
 	"github.com/crawlbrake/crawlbrake/internal/accesslog"
-	"github.com/crawlbrake/crawlbrake/internal/loganalysis"
+	"github.com/crawlbrake/crawlbrake/internal/words"
 )
-
-var plural = loganalysis.Plural
 
 // A Clock says how exact a log's times are.
 type Clock string
@@ -101,17 +99,17 @@ func (r *Report) describe() string {
 	if s := r.Search; s.Requests == 0 {
 		search = "nothing can be said of verified search crawlers, since none appears in this log"
 	} else if s.Refused > 0 {
-		search = fmt.Sprintf("verified search crawlers would be refused %s (%d on robots.txt)", plural(s.Refused, "time"), s.Robots)
+		search = fmt.Sprintf("verified search crawlers would be refused %s (%d on robots.txt)", words.Count(s.Refused, "time"), s.Robots)
 	}
-	text := fmt.Sprintf("With %s, %s. %d of %s would meet a refusal.", r.Config, search, r.Visitors.Touched, plural(r.Visitors.Addresses, "visitor"))
+	text := fmt.Sprintf("With %s, %s. %d of %s would meet a refusal.", r.Config, search, r.Visitors.Touched, words.Count(r.Visitors.Addresses, "visitor"))
 	if n := r.Unconfirmed.Refused; n > 0 {
-		text += fmt.Sprintf(" Unconfirmed search crawlers, which may be real, would be refused %s.", plural(n, "time"))
+		text += fmt.Sprintf(" Unconfirmed search crawlers, which may be real, would be refused %s.", words.Count(n, "time"))
 	}
 	if n := r.All.Denied; n > 0 {
-		text += fmt.Sprintf(" Search crawlers would newly get 403 %s, first from %s.", plural(n, "time"), r.DeniedAt)
+		text += fmt.Sprintf(" Search crawlers would newly get 403 %s, first from %s.", words.Count(n, "time"), r.DeniedAt)
 	}
 	if n := r.All.DryRun; n > 0 {
-		text += fmt.Sprintf(" A dry run lets through %s that it would refuse, %d of them from verified search crawlers.", plural(n, "request"), r.Search.DryRun)
+		text += fmt.Sprintf(" A dry run lets through %s that it would refuse, %d of them from verified search crawlers.", words.Count(n, "request"), r.Search.DryRun)
 	}
 	return r.hedged(text)
 }
@@ -119,7 +117,7 @@ func (r *Report) describe() string {
 // hedged keeps the first line from being a false all-clear.
 func (r *Report) hedged(verdict string) string {
 	if len(r.Warnings) > 0 {
-		return "In doubt (" + plural(len(r.Warnings), "warning") + "): " + verdict
+		return "In doubt (" + words.Count(len(r.Warnings), "warning") + "): " + verdict
 	}
 	return verdict
 }

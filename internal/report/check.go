@@ -8,6 +8,7 @@ import (
 	"github.com/crawlbrake/crawlbrake/internal/crawler"
 	"github.com/crawlbrake/crawlbrake/internal/nginx/check"
 	"github.com/crawlbrake/crawlbrake/internal/rules"
+	"github.com/crawlbrake/crawlbrake/internal/words"
 )
 
 // Of many findings of one rule, the first is shown in full, the next ones get
@@ -38,11 +39,11 @@ func (p *Printer) Check(result *check.Result, fixCommand string) {
 }
 
 func (p *Printer) tally(errors, warnings, notes, silenced, unknown int) {
-	tally := fmt.Sprintf("%s, %s, %s", count(errors, "error"), count(warnings, "warning"), count(notes, "note"))
+	tally := fmt.Sprintf("%s, %s, %s", words.Count(errors, "error"), words.Count(warnings, "warning"), words.Count(notes, "note"))
 	if silenced > 0 {
 		tally += fmt.Sprintf(", %d silenced", silenced)
 	}
-	switch unknowns := count(unknown, "unknown"); {
+	switch unknowns := words.Count(unknown, "unknown"); {
 	case errors > 0 && unknown > 0:
 		p.line(red, tally+", "+unknowns+".")
 	case errors > 0:
@@ -170,12 +171,12 @@ func (p *Printer) checked(c check.Checked) {
 	if len(c.Sites) == 0 {
 		return
 	}
-	limits := "idle and with " + count(c.Limits, "limit") + " full"
+	limits := "idle and with " + words.Count(c.Limits, "limit") + " full"
 	if c.Limits == 0 {
 		limits = "and found no limit_req or limit_conn in use"
 	}
 	text := fmt.Sprintf("Checked %s in %s: %s, robots.txt and sitemaps among them, as %d search crawlers and a browser, %s.",
-		list(c.Sites), count(c.Files, "file"), count(c.Paths, "path"), len(crawler.SearchEngines()), limits)
+		list(c.Sites), words.Count(c.Files, "file"), words.Count(c.Paths, "path"), len(crawler.SearchEngines()), limits)
 	if len(c.RobotsUnread) > 0 {
 		text += " The Sitemap lines of " + list(c.RobotsUnread) + " were not read; give robots.txt with --robots FILE."
 	}

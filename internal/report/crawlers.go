@@ -7,6 +7,7 @@ import (
 
 	"github.com/crawlbrake/crawlbrake/internal/crawler"
 	"github.com/crawlbrake/crawlbrake/internal/ranges"
+	"github.com/crawlbrake/crawlbrake/internal/words"
 )
 
 // A CrawlerRow is one line of the crawler table.
@@ -59,7 +60,7 @@ type UpdateRow struct {
 func (p *Printer) Updates(updates []UpdateRow) {
 	for _, u := range updates {
 		if u.Error == "" {
-			p.Line(fmt.Sprintf("%s: fetched %s", u.Name, count(u.Networks, "network")))
+			p.Line(fmt.Sprintf("%s: fetched %s", u.Name, words.Count(u.Networks, "network")))
 		} else {
 			p.line(yellow, fmt.Sprintf("%s: keeps its copy (%s): %s", u.Name, u.Describe(time.Now()), u.Error))
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/crawlbrake/crawlbrake/internal/nginx/fix"
 	"github.com/crawlbrake/crawlbrake/internal/rules"
+	"github.com/crawlbrake/crawlbrake/internal/words"
 )
 
 // Fix is what a run of fix did, or would do.
@@ -52,7 +53,7 @@ func (p *Printer) Fix(f *Fix) {
 		p.paragraph("", "Changed "+list(f.Files)+". The model confirms that no idle answer changes, and that pages stay limited.")
 	case len(f.Files) > 0:
 		p.end()
-		p.paragraph("", "This patch changes "+count(len(f.Files), "file")+". The model confirms that no idle answer changes, and that pages stay limited.")
+		p.paragraph("", "This patch changes "+words.Count(len(f.Files), "file")+". The model confirms that no idle answer changes, and that pages stay limited.")
 	case len(f.Left) > 0:
 		p.line(yellow, "No patch is offered, since none could be proved.")
 	default:
@@ -111,7 +112,7 @@ func (p *Printer) leftovers(f *Fix) {
 	}
 	p.findings(remaining, false)
 	if len(f.Unknown) > 0 {
-		p.Line(`"crawlbrake check" lists ` + count(len(f.Unknown), "unknown") + " in this config, so there is no all-clear.")
+		p.Line(`"crawlbrake check" lists ` + words.Count(len(f.Unknown), "unknown") + " in this config, so there is no all-clear.")
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/crawlbrake/crawlbrake/internal/accesslog"
 	"github.com/crawlbrake/crawlbrake/internal/loganalysis"
 	"github.com/crawlbrake/crawlbrake/internal/rules"
+	"github.com/crawlbrake/crawlbrake/internal/words"
 )
 
 // Logs prints the report on a log, with its times in a zone.
@@ -63,7 +64,7 @@ func SkippedLines(s accesslog.Summary) (notices []string) {
 		notices = append(notices, fmt.Sprintf("%s:%d: skipped, since %s", skip.File, skip.Line, skip.Reason))
 	}
 	if more := s.Skipped - s.Messages - len(s.Examples); more > 0 {
-		notices = append(notices, "and "+grouped(more)+" more skipped")
+		notices = append(notices, "and "+words.Grouped(more)+" more skipped")
 	}
 	return notices
 }
@@ -101,17 +102,17 @@ func (d logDocument) when(t time.Time) string { return t.In(d.zone).Format(time.
 func (d logDocument) Read() string { return whatWasRead(d.Summary, d.zone) }
 
 func whatWasRead(d accesslog.Summary, zone *time.Location) string {
-	text := fmt.Sprintf("Read %s in %s", many(d.Lines, "line"), many(len(d.Files), "file"))
+	text := fmt.Sprintf("Read %s in %s", words.Count(d.Lines, "line"), words.Count(len(d.Files), "file"))
 	if d.Skipped > 0 {
-		text += " and skipped " + grouped(d.Skipped)
+		text += " and skipped " + words.Grouped(d.Skipped)
 	}
 	if d.Messages > 0 {
-		text += fmt.Sprintf(" (messages of the server: %s)", grouped(d.Messages))
+		text += fmt.Sprintf(" (messages of the server: %s)", words.Grouped(d.Messages))
 	}
 	if d.Requests == 0 {
 		return text + "."
 	}
-	return fmt.Sprintf("%s: %s from %s to %s.", text, many(d.Requests, "request"), d.First.In(zone).Format(time.DateTime), d.Last.In(zone).Format(time.DateTime+" MST"))
+	return fmt.Sprintf("%s: %s from %s to %s.", text, words.Count(d.Requests, "request"), d.First.In(zone).Format(time.DateTime), d.Last.In(zone).Format(time.DateTime+" MST"))
 }
 
 // Remarks are the notes, and a line for each estimate.
@@ -121,13 +122,6 @@ func (d logDocument) Remarks() []string {
 		remarks = append(remarks, "An estimate, to keep memory bounded: "+estimate+".")
 	}
 	return remarks
-}
-
-func many(n int, noun string) string {
-	if n == 1 {
-		return count(n, noun)
-	}
-	return grouped(n) + " " + noun + "s"
 }
 
 // tallyOf words counts in the order of their keys, as in "200:12 429:3".

@@ -10,6 +10,7 @@ import (
 
 	"github.com/crawlbrake/crawlbrake/internal/htmlpage"
 	"github.com/crawlbrake/crawlbrake/internal/loganalysis"
+	"github.com/crawlbrake/crawlbrake/internal/words"
 )
 
 //go:embed logs.html
@@ -56,7 +57,7 @@ func (d logDocument) Charts() (charts []logChart) {
 		chart := logChart{
 			Row: row, From: d.when(d.First), Mid: d.when(d.First.Add(length / 2)), End: d.when(d.Last),
 			Caption: fmt.Sprintf("%s, %s refused. A bar is %s, and the tallest is %s.",
-				many(row.Requests, "request"), grouped(row.Refused), loganalysis.Spoken(step), many(peak, "request")),
+				words.Count(row.Requests, "request"), words.Grouped(row.Refused), words.Duration(step), words.Count(peak, "request")),
 		}
 		width := 100 / float64(len(row.Timeline))
 		for i, answers := range row.Timeline {
@@ -67,7 +68,7 @@ func (d logDocument) Charts() (charts []logChart) {
 					top -= height
 					chart.Bars = append(chart.Bars, logShape{
 						float64(i) * width, top, 0.85 * width, height, answerClasses[class].class,
-						fmt.Sprintf("%s: %s %s", d.when(d.First.Add(time.Duration(i)*step)), grouped(n), answerClasses[class].name),
+						fmt.Sprintf("%s: %s %s", d.when(d.First.Add(time.Duration(i)*step)), words.Grouped(n), answerClasses[class].name),
 					})
 				}
 			}

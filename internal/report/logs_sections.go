@@ -10,6 +10,7 @@ import (
 	"github.com/crawlbrake/crawlbrake/internal/crawler"
 	"github.com/crawlbrake/crawlbrake/internal/loganalysis"
 	"github.com/crawlbrake/crawlbrake/internal/rules"
+	"github.com/crawlbrake/crawlbrake/internal/words"
 )
 
 // These are the lengths of tables for people. JSON has every row.
@@ -42,7 +43,7 @@ func tablePart(text string, headings []string, rows [][]string, most int) logPar
 	}
 	part := logPart{Text: text, Rows: make([][]string, min(len(rows), most))}
 	if len(rows) > most {
-		part.More = fmt.Sprintf("and %s more; --format json lists them", grouped(len(rows)-most))
+		part.More = fmt.Sprintf("and %s more; --format json lists them", words.Grouped(len(rows)-most))
 	}
 	for column, heading := range headings {
 		if slices.ContainsFunc(rows[:len(part.Rows)], func(row []string) bool { return row[column] != "" }) {
@@ -96,11 +97,11 @@ func (d logDocument) crawlers() logPart {
 	var rows [][]string
 	for _, row := range d.Crawlers {
 		add := func(name, identity, host string, f loganalysis.Figures) {
-			rows = append(rows, []string{name, identity, host, grouped(f.Requests), grouped(f.Refused), commonStatuses(f)})
+			rows = append(rows, []string{name, identity, host, words.Grouped(f.Requests), words.Grouped(f.Refused), commonStatuses(f)})
 		}
 		host := ""
 		if len(row.Hosts) > 1 {
-			host = many(len(row.Hosts), "host")
+			host = words.Count(len(row.Hosts), "host")
 		} else if len(row.Hosts) == 1 && manyHosts {
 			host = row.Hosts[0].Host
 		}
@@ -128,21 +129,21 @@ func (d logDocument) outages() logPart {
 	manyHosts := d.hasManyHosts()
 	var rows [][]string
 	for _, o := range d.Outages {
-		length := loganalysis.Spoken(o.End.Sub(o.Start))
+		length := words.Duration(o.End.Sub(o.Start))
 		if o.EndedBy == loganalysis.StillOpen {
 			length = "not over when the log ends"
 		}
 		if !manyHosts {
 			o.Host = ""
 		}
-		pages := fmt.Sprintf("%s, usually %s: ", grouped(o.Pages), grouped(o.UsualPages))
+		pages := fmt.Sprintf("%s, usually %s: ", words.Grouped(o.Pages), words.Grouped(o.UsualPages))
 		switch o.PagesFell {
 		case loganalysis.Yes:
 			pages += "fell"
 		case loganalysis.No:
 			pages += "did not fall"
 		default:
-			pages = grouped(o.Pages) + ": cannot tell"
+			pages = words.Grouped(o.Pages) + ": cannot tell"
 		}
 		rows = append(rows, []string{o.Crawler, o.Host, d.when(o.Start), length, string(o.FreshCopy), pages})
 	}
@@ -158,7 +159,7 @@ func (d logDocument) budget() []logPart {
 	}
 	var clients, runs [][]string
 	for _, c := range b.Clients {
-		clients = append(clients, []string{cmp.Or(c.Crawler, c.Address), grouped(c.Requests), shareOf(c.Requests, b.Requests), c.Via, c.UserAgent})
+		clients = append(clients, []string{cmp.Or(c.Crawler, c.Address), words.Grouped(c.Requests), shareOf(c.Requests, b.Requests), c.Via, c.UserAgent})
 	}
 	for _, run := range slices.Backward(d.Runs) {
 		client, path := "", ""
@@ -168,7 +169,7 @@ func (d logDocument) budget() []logPart {
 		if len(run.Paths) > 0 {
 			path = run.Paths[0].Pattern
 		}
-		runs = append(runs, []string{d.when(run.Start), loganalysis.Spoken(run.End.Sub(run.Start)), grouped(run.Refused), client, path})
+		runs = append(runs, []string{d.when(run.Start), words.Duration(run.End.Sub(run.Start)), words.Grouped(run.Refused), client, path})
 	}
 	return []logPart{
 		{Text: b.Summary},
@@ -187,7 +188,7 @@ func shareOf[N int | int64](n, of N) string {
 
 func patternRows(patterns []loganalysis.Pattern, of int) (rows [][]string) {
 	for _, p := range patterns {
-		rows = append(rows, []string{p.Pattern, grouped(p.Requests), shareOf(p.Requests, of)})
+		rows = append(rows, []string{p.Pattern, words.Grouped(p.Requests), shareOf(p.Requests, of)})
 	}
 	return rows
 }
@@ -198,7 +199,7 @@ func (d logDocument) bills() logPart {
 		if row.Refused == 0 || row.Timeline == nil {
 			continue
 		}
-		urls := grouped(row.RefusedURLs)
+		urls := words.Grouped(row.RefusedURLs)
 		if row.IsEstimate {
 			urls = "about " + urls
 		}
@@ -206,7 +207,7 @@ func (d logDocument) bills() logPart {
 			if s == 0 {
 				return "-"
 			}
-			return loganalysis.Spoken(s.Duration())
+			return words.Duration(s.Duration())
 		}
 		rows = append(rows, []string{
 			row.Name, string(row.Identity), shareOf(row.RefusedBytes, row.Bytes), shareOf(row.Refused, row.Requests), urls, length(row.LongestURL), length(row.LongestHost),
@@ -221,7 +222,7 @@ func (d logDocument) wrongStatuses() logPart {
 	for _, row := range d.Crawlers {
 		for _, status := range slices.Sorted(maps.Keys(row.RefusedStatuses)) {
 			if row.Identity != crawler.Fake && !rules.IsRetryLater(status) {
-				got = append(got, fmt.Sprintf("%s (%s) got %d %s", row.Name, row.Identity, status, many(row.RefusedStatuses[status], "time")))
+				got = append(got, fmt.Sprintf("%s (%s) got %d %s", row.Name, row.Identity, status, words.Count(row.RefusedStatuses[status], "time")))
 			}
 		}
 	}
@@ -237,9 +238,9 @@ func (d logDocument) queues() logPart {
 		if row.Queued > 0 && row.Identity != crawler.Fake {
 			lost := "not logged"
 			if row.QueuedFor > 0 {
-				lost = loganalysis.Spoken(row.QueuedFor.Duration())
+				lost = words.Duration(row.QueuedFor.Duration())
 			}
-			rows = append(rows, []string{row.Name, string(row.Identity), grouped(row.Queued), lost})
+			rows = append(rows, []string{row.Name, string(row.Identity), words.Grouped(row.Queued), lost})
 		}
 	}
 	return tablePart("", []string{"crawler", "identity", ">queued", "time lost"}, rows, len(rows))
@@ -254,7 +255,7 @@ func (d logDocument) refused() []logPart {
 	}
 	var urls [][]string
 	for _, u := range d.URLs {
-		urls = append(urls, []string{u.Host + u.URL, u.Crawler, d.when(u.Start), loganalysis.Spoken(u.For.Duration())})
+		urls = append(urls, []string{u.Host + u.URL, u.Crawler, d.when(u.Start), words.Duration(u.For.Duration())})
 	}
 	var disallow logPart
 	for _, p := range slices.Concat(d.Patterns, d.Keys) {

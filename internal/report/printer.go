@@ -205,13 +205,6 @@ func list(items []string) string {
 	return strings.Join(items, "")
 }
 
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
 // ShellWord quotes text for a command that the user is to copy.
 func ShellWord(text string) string {
 	isPlain := func(r rune) bool {

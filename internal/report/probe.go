@@ -10,6 +10,7 @@ import (
 
 	"github.com/crawlbrake/crawlbrake/internal/probe"
 	"github.com/crawlbrake/crawlbrake/internal/rules"
+	"github.com/crawlbrake/crawlbrake/internal/words"
 )
 
 // Probe prints what a probe saw, and then what follows from it.
@@ -40,7 +41,7 @@ func (p *Printer) Probe(r *probe.Result) {
 	p.findings(bySeverity[rules.Warning], false)
 	p.findings(bySeverity[rules.Note], false)
 	p.gap()
-	p.paragraph("", fmt.Sprintf("Sent %s in %.1fs. %s", count(r.RequestsSent, "request"), r.Seconds, r.CannotSee))
+	p.paragraph("", fmt.Sprintf("Sent %s in %.1fs. %s", words.Count(r.RequestsSent, "request"), r.Seconds, r.CannotSee))
 	p.tally(len(bySeverity[rules.Error]), len(bySeverity[rules.Warning]), len(bySeverity[rules.Note]), 0, len(r.Unknown))
 }
 
@@ -85,7 +86,7 @@ func (p *Printer) probeRound(round *rules.Round) {
 	for i, turn := range round.Turns {
 		label, remark := turn.Path, turn.Remark
 		if i == 0 {
-			label = count(turn.Count, "page")
+			label = words.Count(turn.Count, "page")
 		} else if turn.IsPage {
 			label = "the next page"
 		}
@@ -105,9 +106,9 @@ func (p *Printer) sideBySide(page, refusal *probe.Sample) {
 	const widest = 36
 	size := func(s *probe.Sample) string {
 		if s.Cut {
-			return "over " + grouped(s.Bytes) + " bytes"
+			return "over " + words.Grouped(s.Bytes) + " bytes"
 		}
-		return grouped(s.Bytes) + " bytes"
+		return words.Grouped(s.Bytes) + " bytes"
 	}
 	rows := [][]string{
 		{"status", statusCell(page.Status, page.Challenge), statusCell(refusal.Status, refusal.Challenge)},

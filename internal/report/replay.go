@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/crawlbrake/crawlbrake/internal/loganalysis"
 	"github.com/crawlbrake/crawlbrake/internal/replay"
+	"github.com/crawlbrake/crawlbrake/internal/words"
 )
 
 // Replay prints what a limiter would have done, and any suggestion.
@@ -23,7 +23,7 @@ func (p *Printer) Replay(r *replay.Report, zone *time.Location) {
 		}
 		// Rounded down, so that 100% means all.
 		p.paragraph("", fmt.Sprintf("The replay agrees with the log on %s of %s (%.1f%%).",
-			grouped(r.Agreed), many(r.All.Requests, "request"), float64(r.Agreed*1000/r.All.Requests)/10))
+			words.Grouped(r.Agreed), words.Count(r.All.Requests, "request"), float64(r.Agreed*1000/r.All.Requests)/10))
 	}
 	if s := r.Suggestion; s != nil {
 		p.suggested("Suggested for crawlbrake serve", s.Crawlbrake.Result, "", s.Crawlbrake.YAML)
@@ -57,9 +57,10 @@ func (p *Printer) replaySection(title string, parts ...logPart) {
 
 // suggested prints the lines with no indent, to be copied.
 func (p *Printer) suggested(title string, r *replay.Result, remark, lines string) {
-	text := fmt.Sprintf("Replayed, it refuses %s: %s of search crawlers, %s of other crawlers and impostors, and %s of %s. %s",
-		many(r.All.Refused, "request"), grouped(r.Search.Refused+r.Unconfirmed.Refused),
-		grouped(r.All.Refused-r.Search.Refused-r.Unconfirmed.Refused-r.Visitors.Refused), grouped(r.Visitors.Refused), many(r.Visitors.Touched, "visitor"), remark)
+	text := fmt.Sprintf("Replayed, it refuses %s: %s from search crawlers, %s from other crawlers and impostors, and %s from visitors. It touches %s of %s. %s",
+		words.Count(r.All.Refused, "request"), words.Grouped(r.Search.Refused+r.Unconfirmed.Refused),
+		words.Grouped(r.All.Refused-r.Search.Refused-r.Unconfirmed.Refused-r.Visitors.Refused), words.Grouped(r.Visitors.Refused),
+		words.Grouped(r.Visitors.Touched), words.Count(r.Visitors.Addresses, "visitor"), remark)
 	if r.All.Refused == 0 {
 		text = "Replayed, it refuses no request. " + remark
 	}
@@ -72,14 +73,14 @@ func unlessZero(n int) string {
 	if n == 0 {
 		return ""
 	}
-	return grouped(n)
+	return words.Grouped(n)
 }
 
 func whoIsRefused(r *replay.Result) logPart {
 	var rows [][]string
 	add := func(name, identity string, c replay.Counts) {
 		rows = append(rows, []string{
-			name, identity, grouped(c.Requests), grouped(c.Logged), grouped(c.Refused), unlessZero(c.Robots), unlessZero(c.DryRun), unlessZero(c.Denied), unlessZero(c.Delayed),
+			name, identity, words.Grouped(c.Requests), words.Grouped(c.Logged), words.Grouped(c.Refused), unlessZero(c.Robots), unlessZero(c.DryRun), unlessZero(c.Denied), unlessZero(c.Delayed),
 		})
 	}
 	for _, row := range r.Crawlers {
@@ -95,9 +96,9 @@ func visitorsPart(r *replay.Result) logPart {
 		return logPart{}
 	}
 	text := fmt.Sprintf("Of %s, counted by address, %s (%.3g%%) would be refused at least once; in the log, %s.",
-		many(v.Addresses, "visitor"), grouped(v.Touched), 100*float64(v.Touched)/float64(v.Addresses), grouped(v.TouchedInLog))
+		words.Count(v.Addresses, "visitor"), words.Grouped(v.Touched), 100*float64(v.Touched)/float64(v.Addresses), words.Grouped(v.TouchedInLog))
 	if v.KeptWaiting > 0 {
-		text += fmt.Sprintf(" %s would wait in a queue, for up to %s.", grouped(v.KeptWaiting), loganalysis.Spoken(time.Duration(v.LongestWait)*time.Millisecond))
+		text += fmt.Sprintf(" %s would wait in a queue, for up to %s.", words.Grouped(v.KeptWaiting), words.Duration(time.Duration(v.LongestWait)*time.Millisecond))
 	}
 	return logPart{Text: text}
 }
@@ -105,7 +106,7 @@ func visitorsPart(r *replay.Result) logPart {
 func refusedVisitors(r *replay.Result) logPart {
 	var rows [][]string
 	for _, c := range r.Clients[:min(len(r.Clients), maxTopRows)] {
-		rows = append(rows, []string{c.Address.String(), grouped(c.Requests), grouped(c.Logged), grouped(c.Refused), c.UserAgent})
+		rows = append(rows, []string{c.Address.String(), words.Grouped(c.Requests), words.Grouped(c.Logged), words.Grouped(c.Refused), c.UserAgent})
 	}
 	return tablePart("", []string{"refused most", ">requests", ">in log", ">in replay", "user agent"}, rows, maxTopRows)
 }
@@ -115,7 +116,7 @@ func refusedKinds(r *replay.Result) logPart {
 	var rows [][]string
 	for _, g := range r.Kinds {
 		if g.Requests > 0 {
-			rows = append(rows, []string{names[g.Name], grouped(g.Requests), grouped(g.Logged), grouped(g.Refused), grouped(g.Search), grouped(g.Visitors)})
+			rows = append(rows, []string{names[g.Name], words.Grouped(g.Requests), words.Grouped(g.Logged), words.Grouped(g.Refused), words.Grouped(g.Search), words.Grouped(g.Visitors)})
 		}
 	}
 	return tablePart("", []string{"kind", ">requests", ">refused in log", ">in replay", ">verified search", ">visitors"}, rows, len(rows))
@@ -124,7 +125,7 @@ func refusedKinds(r *replay.Result) logPart {
 func refusedGroups(heading string, groups []replay.Group) logPart {
 	var rows [][]string
 	for _, g := range groups {
-		rows = append(rows, []string{g.Name, grouped(g.Refused), grouped(g.Search), grouped(g.Visitors)})
+		rows = append(rows, []string{g.Name, words.Grouped(g.Refused), words.Grouped(g.Search), words.Grouped(g.Visitors)})
 	}
 	return tablePart("", []string{heading, ">in replay", ">verified search", ">visitors"}, rows, maxTopRows)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/crawlbrake/crawlbrake/internal/htmlpage"
 	"github.com/crawlbrake/crawlbrake/internal/rules"
 	"github.com/crawlbrake/crawlbrake/internal/survey"
+	"github.com/crawlbrake/crawlbrake/internal/words"
 )
 
 // maxSurveyRows is the length of a table for people. JSON and CSV have every row.
@@ -60,12 +61,12 @@ func surveyShare(n, of int, things string) string {
 	if of == 0 {
 		return "0 of 0 " + things
 	}
-	return fmt.Sprintf("%s of %s %s (%s)", grouped(n), grouped(of), things, percentOf(n, of))
+	return fmt.Sprintf("%s of %s %s (%s)", words.Grouped(n), words.Grouped(of), things, percentOf(n, of))
 }
 
 func shareRow(s survey.Share) surveyRow {
 	return surveyRow{
-		Label: s.Label, Amount: grouped(s.Sites) + " of " + grouped(s.Of), Percent: percentOf(s.Sites, s.Of),
+		Label: s.Label, Amount: words.Grouped(s.Sites) + " of " + words.Grouped(s.Of), Percent: percentOf(s.Sites, s.Of),
 		Remark: s.Remark, Bar: 100 * float64(s.Sites) / float64(s.Of),
 	}
 }
@@ -76,7 +77,7 @@ func sharesTable(heading string, shares []survey.Share, most int) surveyTable {
 		table.Rows = append(table.Rows, shareRow(share))
 	}
 	if len(shares) > most {
-		table.More = fmt.Sprintf("and %s more; --format csv lists them all", grouped(len(shares)-most))
+		table.More = fmt.Sprintf("and %s more; --format csv lists them all", words.Grouped(len(shares)-most))
 	}
 	return table
 }
@@ -118,7 +119,7 @@ func (p *Printer) Survey(d SurveyDocument) {
 	p.findings(surveyFindings(d.Findings), true)
 	for _, u := range d.Unknown {
 		p.gap()
-		p.paragraph("could not tell ", count(len(u.Sites), "site")+": "+u.Reason+". "+u.AtStake)
+		p.paragraph("could not tell ", words.Count(len(u.Sites), "site")+": "+u.Reason+". "+u.AtStake)
 		p.paragraph("            on ", list(u.Sites))
 	}
 	p.gap()
@@ -129,7 +130,7 @@ func (p *Printer) Survey(d SurveyDocument) {
 func surveyFindings(findings []rules.Finding) []rules.Finding {
 	findings = slices.Clone(findings)
 	for i, f := range findings {
-		findings[i].Message = count(len(f.Sites), "site") + ": " + f.Message
+		findings[i].Message = words.Count(len(f.Sites), "site") + ": " + f.Message
 	}
 	return findings
 }
@@ -149,7 +150,7 @@ func (p *Printer) surveyTable(t surveyTable) {
 			p.gap()
 			text := strings.Join(row.Sites[:min(len(row.Sites), maxSurveyRows)], " ")
 			if more := len(row.Sites) - maxSurveyRows; more > 0 {
-				text += fmt.Sprintf(" and %s more; --format json lists them all", grouped(more))
+				text += fmt.Sprintf(" and %s more; --format json lists them all", words.Grouped(more))
 			}
 			p.paragraph("  "+row.Label+": ", text)
 		}
@@ -161,7 +162,7 @@ var surveyHTML string
 
 // HTML writes a page that needs no other file.
 func (d SurveyDocument) HTML(w io.Writer) error {
-	return htmlpage.New(surveyHTML, template.FuncMap{"count": count, "harmless": harmless}).Execute(w, d)
+	return htmlpage.New(surveyHTML, template.FuncMap{"count": words.Count[int], "harmless": harmless}).Execute(w, d)
 }
 
 // A SurveyRun says what one run did with the sites of its list.
@@ -176,7 +177,7 @@ type SurveyRun struct {
 
 // SurveyRun prints how a run ended.
 func (p *Printer) SurveyRun(run SurveyRun) {
-	text := fmt.Sprintf("Asked %s, of which %d gave no answer.", count(run.Asked, "site"), run.NoAnswer)
+	text := fmt.Sprintf("Asked %s, of which %d gave no answer.", words.Count(run.Asked, "site"), run.NoAnswer)
 	if run.Skipped > 0 {
 		text += fmt.Sprintf(" Skipped %d that %s already had.", run.Skipped, run.Out)
 	}
@@ -185,7 +186,7 @@ func (p *Printer) SurveyRun(run SurveyRun) {
 		p.line(yellow, "No site answered. If this machine's network was at fault, start again with a new --out file.")
 	}
 	if run.Left > 0 {
-		p.line(yellow, "Interrupted with "+count(run.Left, "site")+" left. Give the same command again to resume.")
+		p.line(yellow, "Interrupted with "+words.Count(run.Left, "site")+" left. Give the same command again to resume.")
 	} else {
 		p.Line("To see the figures: crawlbrake survey report " + ShellWord(run.Out))
 	}

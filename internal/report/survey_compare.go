@@ -6,21 +6,22 @@ import (
 	"strconv"
 
 	"github.com/crawlbrake/crawlbrake/internal/survey"
+	"github.com/crawlbrake/crawlbrake/internal/words"
 )
 
 // ComparisonPage words how the answers at two places differ.
 func ComparisonPage(c *survey.Comparison) SurveyDocument {
 	d := SurveyDocument{
-		Title:  fmt.Sprintf("%s from %s and from %s", count(c.Sites, "site"), c.VantageA, c.VantageB),
+		Title:  fmt.Sprintf("%s from %s and from %s", words.Count(c.Sites, "site"), c.VantageA, c.VantageB),
 		Lead:   []string{surveyShare(c.SameStatus, c.Sites, "sites") + " give the same status at both places."},
 		Limits: "Each status is the home page's first response to a browser. Each site was asked once from each place, so a passing fault also shows as a change.",
 	}
 	if c.SameFailure > 0 {
-		d.Lead[0] += fmt.Sprintf(" That includes %s that gave no answer at either, for the same reason.", grouped(c.SameFailure))
+		d.Lead[0] += fmt.Sprintf(" That includes %s that gave no answer at either, for the same reason.", words.Grouped(c.SameFailure))
 	}
 	d.Lead = append(d.Lead, whatFollows(c))
 	if c.HoursApart >= 24 {
-		d.Lead = append(d.Lead, fmt.Sprintf("The two surveys are up to %s apart, so a site may itself have changed.", count(c.HoursApart/24, "day")))
+		d.Lead = append(d.Lead, fmt.Sprintf("The two surveys are up to %s apart, so a site may itself have changed.", words.Count(c.HoursApart/24, "day")))
 	}
 	if len(c.Changes)+len(c.Later) > 0 {
 		d.Sections = append(d.Sections, newSurveySection("Changes", surveyShare(c.Sites-c.SameStatus, c.Sites, "sites")+" give another status.",

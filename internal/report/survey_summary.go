@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/crawlbrake/crawlbrake/internal/survey"
+	"github.com/crawlbrake/crawlbrake/internal/words"
 )
 
 // SurveyPage words the figures of a survey.
@@ -20,10 +21,10 @@ func SurveyPage(s *survey.Summary) SurveyDocument {
 	named := slices.DeleteFunc(slices.Clone(s.AICrawlers), func(crawler survey.Share) bool { return crawler.Sites == 0 })
 	ai := all("AI crawler", named)
 	if unnamed := len(s.AICrawlers) - len(named); unnamed > 0 {
-		ai.More = "and " + count(unnamed, "other") + " that no file names"
+		ai.More = "and " + words.Count(unnamed, "other") + " that no file names"
 	}
 	return SurveyDocument{
-		Title: fmt.Sprintf("Survey of %s from %s", count(s.Sites, "site"), s.Vantage),
+		Title: fmt.Sprintf("Survey of %s from %s", words.Count(s.Sites, "site"), s.Vantage),
 		Lead:  []string{fmt.Sprintf("%s answered, and %s refused the browser.", surveyShare(s.Answered, s.Sites, "sites"), surveyShare(s.Refusals, s.Sites, "sites"))},
 		Sections: []surveySection{
 			newSurveySection("Statuses", "The home page's first response to a browser, or why there was none.",
@@ -57,7 +58,7 @@ func sizesTable(page, refusal survey.Size) surveyTable {
 	add := func(label string, size survey.Size) {
 		if size.Sites > 0 {
 			table.Rows = append(table.Rows, surveyRow{
-				Label: label, Amount: grouped(size.Median) + " bytes", Remark: "over " + count(size.Sites, "site"),
+				Label: label, Amount: words.Grouped(size.Median) + " bytes", Remark: "over " + words.Count(size.Sites, "site"),
 				Bar: 100 * float64(size.Median) / float64(max(page.Median, refusal.Median, 1)),
 			})
 		}

@@ -3,7 +3,6 @@ package report
 import (
 	"encoding/csv"
 	"io"
-	"strconv"
 	"strings"
 
 	"github.com/mattn/go-runewidth"
@@ -51,13 +50,4 @@ func writeCSV(w io.Writer, rows [][]string) error {
 		}
 	}
 	return csv.NewWriter(w).WriteAll(rows)
-}
-
-// grouped writes a number with commas.
-func grouped[N ~int | ~int64 | ~uint64](n N) string {
-	text := strconv.FormatInt(int64(n), 10)
-	for i := len(text) - 3; i > 0 && text[i-1] != '-'; i -= 3 {
-		text = text[:i] + "," + text[i:]
-	}
-	return text
 }

@@ -24,13 +24,6 @@ func originOf(t *testing.T, handler http.HandlerFunc) string {
 	return "upstream: " + origin.URL + "\n"
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // startTLS borrows httptest's certificate, and a client that speaks HTTP/2.
 func startTLS(t *testing.T, config string) *servertest.Server {
 	donor := httptest.NewUnstartedServer(nil)
@@ -38,7 +31,7 @@ func startTLS(t *testing.T, config string) *servertest.Server {
 	donor.StartTLS()
 	t.Cleanup(donor.Close)
 	key, err := x509.MarshalPKCS8PrivateKey(donor.TLS.Certificates[0].PrivateKey)
-	must(t, err)
+	testprog.Must(t, err)
 	s := servertest.New(t, testprog.Build(t))
 	s.Write("cert.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: donor.Certificate().Raw})))
 	s.Write("key.pem", string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})))
@@ -99,14 +92,14 @@ func TestALargeUploadAndAStreamThatOutlastsTheTimeouts(t *testing.T) {
 	})
 	overBothProtocols(t, config+"timeouts: {client: 2s}\n", func(t *testing.T, s *servertest.Server) {
 		response, err := s.Client.Post(s.URL, "", io.LimitReader(zeros{}, 100_000_000))
-		must(t, err)
+		testprog.Must(t, err)
 		first := make([]byte, 9)
 		_, err = io.ReadFull(response.Body, first)
-		must(t, err)
+		testprog.Must(t, err)
 		time.Sleep(2500 * time.Millisecond)
 		proceed <- struct{}{}
 		rest, err := io.ReadAll(response.Body)
-		if must(t, response.Body.Close()); string(first)+string(rest) != "100000000more" {
+		if testprog.Must(t, response.Body.Close()); string(first)+string(rest) != "100000000more" {
 			t.Errorf("got %s%s, %v", first, rest, err)
 		}
 	})
@@ -120,14 +113,14 @@ func TestAWebSocketOutlivesAReload(t *testing.T) {
 		}
 	}))
 	socket, _, err := websocket.Dial(t.Context(), s.URL, nil) //nolint:bodyclose // the socket owns it
-	must(t, err)
+	testprog.Must(t, err)
 	s.Reload("reloaded")
-	must(t, socket.Write(t.Context(), websocket.MessageText, []byte("hello")))
+	testprog.Must(t, socket.Write(t.Context(), websocket.MessageText, []byte("hello")))
 	if _, echo, err := socket.Read(t.Context()); string(echo) != "hello" {
 		t.Errorf("got %q, %v", echo, err)
 	}
 	contains(t, s.Metrics(), "crawlbrake_in_flight 0")
-	must(t, socket.CloseNow())
+	testprog.Must(t, socket.CloseNow())
 }
 
 func TestStalledClientsAreCutOff(t *testing.T) {
@@ -152,21 +145,21 @@ func TestStalledClientsAreCutOff(t *testing.T) {
 			}
 		}
 		response, err := s.Client.Get(s.URL + "/download")
-		must(t, err)
+		testprog.Must(t, err)
 		awaitCutOff()
 		_ = response.Body.Close()
 
 		body, stalled := io.Pipe()
-		defer func() { must(t, stalled.Close()) }()
+		defer func() { testprog.Must(t, stalled.Close()) }()
 		go s.Client.Post(s.URL+"/upload", "", io.MultiReader(io.LimitReader(zeros{}, 1<<16), body)) //nolint:errcheck,bodyclose // it must fail
 		awaitCutOff()
 
 		conn, err := net.Dial("tcp", s.Listen)
-		must(t, err)
+		testprog.Must(t, err)
 		defer conn.Close()
-		must(t, conn.SetDeadline(time.Now().Add(30*time.Second)))
+		testprog.Must(t, conn.SetDeadline(time.Now().Add(30*time.Second)))
 		_, err = io.ReadAll(conn)
-		must(t, err)
+		testprog.Must(t, err)
 	})
 }
 

@@ -39,3 +39,11 @@ func Await(tb testing.TB, what string, done func() bool) {
 		}
 	}
 }
+
+// Must ends the test on an error.
+func Must(tb testing.TB, err error) {
+	tb.Helper()
+	if err != nil {
+		tb.Fatal(err)
+	}
+}

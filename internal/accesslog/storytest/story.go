@@ -146,14 +146,14 @@ func Run(tb testing.TB) *Story {
 			process.Stop(syscall.SIGQUIT)
 			for _, name := range []string{MainLog, TimedLog, JSONLog, CustomLog, ErrorLog} {
 				text, err := os.ReadFile(s.Path(name))
-				must(tb, err)
-				must(tb, os.Remove(s.Path(name)))
+				testprog.Must(tb, err)
+				testprog.Must(tb, os.Remove(s.Path(name)))
 				logs[name] += moveTimes(string(text), shift)
 			}
 		}
 	}
 	for name, text := range logs {
-		must(tb, os.WriteFile(s.Path(name), []byte(text), 0o644))
+		testprog.Must(tb, os.WriteFile(s.Path(name), []byte(text), 0o644))
 	}
 	stamps := msec.FindAllStringSubmatch(logs[TimedLog], -1)
 	if len(stamps) != len(s.Requests) {
@@ -172,13 +172,13 @@ func (s *Story) play(tb testing.TB, address string, scene []Request) {
 	defer client.CloseIdleConnections()
 	for _, r := range scene {
 		request, err := http.NewRequest(http.MethodGet, "http://"+address+r.Target, nil)
-		must(tb, err)
+		testprog.Must(tb, err)
 		request.Host, request.Header = Host, http.Header{"User-Agent": {r.UserAgent}, "X-Forwarded-For": {r.Client}}
 		response, err := client.Do(request)
-		must(tb, err)
+		testprog.Must(tb, err)
 		size, err := io.Copy(io.Discard, response.Body)
-		must(tb, err)
-		must(tb, response.Body.Close())
+		testprog.Must(tb, err)
+		testprog.Must(tb, response.Body.Close())
 		r.Status, r.Bytes = response.StatusCode, int(size)
 		s.Requests = append(s.Requests, r)
 	}
@@ -205,11 +205,4 @@ func moveTimes(log string, shift time.Duration) string {
 		seconds, _ := strconv.Atoi(text[:10])
 		return strconv.Itoa(seconds+int(shift.Seconds())) + text[10:]
 	})
-}
-
-func must(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
 }

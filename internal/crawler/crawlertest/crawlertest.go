@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"github.com/miekg/dns"
+
+	"github.com/crawlbrake/crawlbrake/internal/testprog"
 )
 
 // A Zone is what a DNS server knows. Anything else does not exist.
@@ -39,7 +41,7 @@ func ServeDNS(tb testing.TB, zone Zone) *Server {
 	records, silent := map[string][]dns.RR{}, map[string]bool{}
 	add := func(owner, kind, value string) {
 		record, err := dns.NewRR(fmt.Sprint(fullName(owner), " 60 IN ", kind, " ", value))
-		must(tb, err)
+		testprog.Must(tb, err)
 		records[fullName(owner)] = append(records[fullName(owner)], record)
 	}
 	for address, names := range zone.Reverse {
@@ -58,7 +60,7 @@ func ServeDNS(tb testing.TB, zone Zone) *Server {
 		silent[fullName(owner)] = true
 	}
 	socket, err := net.ListenPacket("udp", "127.0.0.1:0")
-	must(tb, err)
+	testprog.Must(tb, err)
 	s, started := &Server{Address: socket.LocalAddr().String()}, make(chan struct{})
 	server := &dns.Server{PacketConn: socket, NotifyStartedFunc: func() { close(started) }, Handler: dns.HandlerFunc(func(w dns.ResponseWriter, query *dns.Msg) {
 		s.Queries.Add(1)
@@ -72,7 +74,7 @@ func ServeDNS(tb testing.TB, zone Zone) *Server {
 	})}
 	go func() { _ = server.ActivateAndServe() }()
 	<-started
-	tb.Cleanup(func() { must(tb, server.Shutdown()) })
+	tb.Cleanup(func() { testprog.Must(tb, server.Shutdown()) })
 	return s
 }
 
@@ -81,14 +83,7 @@ func Ranges(tb testing.TB, networks map[string]string) string {
 	tb.Helper()
 	dir := tb.TempDir()
 	for name, network := range networks {
-		must(tb, os.WriteFile(filepath.Join(dir, name+".json"), fmt.Appendf(nil, `{"prefixes": [{"ipv4Prefix": %q}]}`, network), 0o644))
+		testprog.Must(tb, os.WriteFile(filepath.Join(dir, name+".json"), fmt.Appendf(nil, `{"prefixes": [{"ipv4Prefix": %q}]}`, network), 0o644))
 	}
 	return dir
-}
-
-func must(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
 }

@@ -16,13 +16,6 @@ import (
 
 type files = map[string]string
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func roots(c *conf.Config) string {
 	var outlines []string
 	for _, f := range c.Roots {
@@ -89,7 +82,7 @@ func TestLoad(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			t.Chdir(nginxtest.Write(t, c.files))
 			config, err := conf.Load(c.path, conf.Options{Mappings: c.mappings})
-			must(t, err)
+			testprog.Must(t, err)
 			if got := roots(config); got != c.want {
 				t.Errorf("got  %s\nwant %s", got, c.want)
 			}
@@ -104,7 +97,7 @@ func TestGlobsTellWhatANewFileWouldBeLoadedBy(t *testing.T) {
 	dir := filepath.Join(nginxtest.Write(t, files{"site [1]/nginx.conf": "http { include d/[!_]*; }"}), "site [1]")
 	t.Chdir(dir)
 	config, err := conf.Load("nginx.conf", conf.Options{})
-	must(t, err)
+	testprog.Must(t, err)
 	for name, want := range map[string]bool{"d/a.bak": true, "d/_a": false, "d/.a": false, "d/e/a": false, "a": false} {
 		if conf.GlobMatches(config.Globs[0], filepath.Join(dir, name)) != want {
 			t.Errorf("that %s loads %s is not %v", config.Globs[0], name, want)
@@ -155,7 +148,7 @@ func TestLoadRefuses(t *testing.T) {
 func TestTheDeepestNestingIsRead(t *testing.T) {
 	for _, all := range []files{chain(conf.MaxDepth, 1), {"0": nested(conf.MaxDepth, "end;")}} {
 		config, err := conf.Load(filepath.Join(nginxtest.Write(t, all), "0"), conf.Options{})
-		must(t, err)
+		testprog.Must(t, err)
 		if !conf.Holds(conf.Walk(config.Roots[0].Directives), "end") {
 			t.Error("the innermost directive is lost")
 		}
@@ -168,8 +161,8 @@ func (endless) Read(p []byte) (int, error) { return len(p), nil }
 
 func TestTooMuchConfigIsRefused(t *testing.T) {
 	t.Chdir(nginxtest.Write(t, files{"main": "include fits;", "fits": "", "large": ""}))
-	must(t, os.Truncate("fits", conf.MaxBytes))
-	must(t, os.Truncate("large", conf.MaxBytes+1))
+	testprog.Must(t, os.Truncate("fits", conf.MaxBytes))
+	testprog.Must(t, os.Truncate("large", conf.MaxBytes+1))
 	_, alone := conf.Load("large", conf.Options{})
 	_, together := conf.Load("main", conf.Options{})
 	_, stream := conf.Read("-", endless{}, conf.Options{})
@@ -182,10 +175,10 @@ func TestTooMuchConfigIsRefused(t *testing.T) {
 
 func TestALinkedFileIsOneFile(t *testing.T) {
 	t.Chdir(nginxtest.Write(t, files{"nginx.conf": "http { include link; include site; }", "site": "server {}"}))
-	must(t, os.Symlink("site", "link"))
-	must(t, os.Symlink("gone", "dangling"))
+	testprog.Must(t, os.Symlink("site", "link"))
+	testprog.Must(t, os.Symlink("gone", "dangling"))
 	config, err := conf.Load(".", conf.Options{})
-	must(t, err)
+	testprog.Must(t, err)
 	if len(config.Files) != 2 || filepath.Base(config.Files[1].Real) != "site" || len(config.Notices) != 1 {
 		t.Errorf("got %d files, the last at %s, and notices %q", len(config.Files), config.Files[len(config.Files)-1].Real, config.Notices)
 	}
@@ -214,11 +207,11 @@ func TestFilesAndDumpsGiveWhatNginxLoads(t *testing.T) {
 		return list
 	}
 	onDisk, err := conf.Load(main, conf.Options{})
-	must(t, err)
-	must(t, os.RemoveAll(dir))
+	testprog.Must(t, err)
+	testprog.Must(t, os.RemoveAll(dir))
 	for _, text := range []string{string(output), bom + strings.ReplaceAll(string(output), "\n", "\r\n")} {
 		dump, err := conf.Read("-", strings.NewReader(text), conf.Options{})
-		must(t, err)
+		testprog.Must(t, err)
 		if got, want := places(dump), places(onDisk); !slices.Equal(got, want) {
 			t.Errorf("the dump gives\n%q\nand the files\n%q", got, want)
 		}
@@ -234,11 +227,11 @@ func TestFilesAndDumpsGiveWhatNginxLoads(t *testing.T) {
 func TestWithEditsLeavesTheDiskAlone(t *testing.T) {
 	t.Chdir(nginxtest.Write(t, files{"main": "include a;", "a": "old;"}))
 	config, err := conf.Load("main", conf.Options{})
-	must(t, err)
+	testprog.Must(t, err)
 	edited, err := config.WithEdits(files{"a": "new;"})
-	must(t, err)
+	testprog.Must(t, err)
 	again, err := conf.Load("main", conf.Options{})
-	must(t, err)
+	testprog.Must(t, err)
 	if roots(edited) != "include|a<new;>;" || roots(config) != "include|a<old;>;" || roots(again) != roots(config) {
 		t.Errorf("edited %s, original %s, on disk %s", roots(edited), roots(config), roots(again))
 	}
@@ -260,7 +253,7 @@ func TestOnePanelMountsAreMapped(t *testing.T) {
 	for _, sites := range []string{home + "conf.d/", "www/conf.d/"} {
 		dir := nginxtest.Write(t, files{home + "nginx.conf": "http { include /usr/local/openresty/nginx/conf/conf.d/*; }", sites + "a": "site;"})
 		config, err := conf.Load(filepath.Join(dir, home, "nginx.conf"), conf.Options{})
-		must(t, err)
+		testprog.Must(t, err)
 		if !conf.Holds(conf.Walk(config.Roots[0].Directives), "site") {
 			t.Errorf("the site in %s is missing from %s", sites, roots(config))
 		}

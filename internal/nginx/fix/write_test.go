@@ -23,27 +23,20 @@ const (
 
 var mainText = config(zone + "include enabled/*;\n")
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // linkedTree has one site, enabled by an absolute symlink.
 func linkedTree(t *testing.T) (dir, main, site string) {
 	t.Helper()
 	dir = nginxtest.Write(t, map[string]string{"nginx.conf": mainText, siteName: siteText, "enabled/.keep": ""})
 	site = filepath.Join(dir, siteName)
-	must(t, os.Symlink(site, filepath.Join(dir, "enabled", "site")))
+	testprog.Must(t, os.Symlink(site, filepath.Join(dir, "enabled", "site")))
 	return dir, filepath.Join(dir, "nginx.conf"), site
 }
 
 func TestWriteKeepsBytesModeAndSymlinks(t *testing.T) {
 	dir, main, site := linkedTree(t)
-	must(t, os.Chmod(site, 0o640))
+	testprog.Must(t, os.Chmod(site, 0o640))
 	backups, err := plan(t, main, fix.Options{}).Write("")
-	must(t, err)
+	testprog.Must(t, err)
 
 	text := read(t, site)
 	contains(t, text, "server {\r\n\tset $cb_kind", "\r\n\t"+gbkComment+"\r\n", "zone=z_pages; "+gbkComment+"\r\n\tlimit_req zone=z_files")
@@ -67,7 +60,7 @@ func TestWriteKeepsBytesModeAndSymlinks(t *testing.T) {
 func TestPatchGivesWhatWriteGives(t *testing.T) {
 	_, wantMain, wantSite := linkedTree(t)
 	_, err := plan(t, wantMain, fix.Options{}).Write("")
-	must(t, err)
+	testprog.Must(t, err)
 	for _, input := range []string{"files", "dump"} {
 		t.Run(input, func(t *testing.T) {
 			dir, main, site := linkedTree(t)
@@ -75,12 +68,12 @@ func TestPatchGivesWhatWriteGives(t *testing.T) {
 			if input == "dump" {
 				dump := "# configuration file " + main + ":\n" + mainText + "\n# configuration file " + dir + "/enabled/site:\n" + siteText + "\n"
 				source, err := conf.Read("<stdin>", strings.NewReader(dump), conf.Options{})
-				must(t, err)
+				testprog.Must(t, err)
 				p, err = fix.Make(model.Compile(source), fix.Options{})
-				must(t, err)
+				testprog.Must(t, err)
 			}
 			diff, folder, err := p.Diff()
-			must(t, err)
+			testprog.Must(t, err)
 			patch := exec.Command(testprog.Find(t, "patch"), "-p1", "-d", folder)
 			patch.Stdin = strings.NewReader(diff)
 			if out, err := patch.CombinedOutput(); err != nil {
@@ -100,7 +93,7 @@ func TestWriteChangesAllFilesOrNone(t *testing.T) {
 	} {
 		_, main, site := linkedTree(t)
 		p := plan(t, main, fix.Options{})
-		must(t, spoil(site))
+		testprog.Must(t, spoil(site))
 		if _, err := p.Write(""); err == nil || read(t, main) != mainText {
 			t.Errorf("with the second file %s, the error is %v and the first is:\n%s", name, err, read(t, main))
 		}
@@ -110,7 +103,7 @@ func TestWriteChangesAllFilesOrNone(t *testing.T) {
 func TestNoIncludeCanLoadTheBackup(t *testing.T) {
 	dir, main, site := linkedTree(t)
 	alias := filepath.Join(t.TempDir(), "alias")
-	must(t, os.Symlink(filepath.Join(dir, "enabled"), alias))
+	testprog.Must(t, os.Symlink(filepath.Join(dir, "enabled"), alias))
 	for _, place := range []string{filepath.Join(dir, "enabled"), filepath.Join(dir, "enabled", "old"), alias} {
 		if _, err := plan(t, main, fix.Options{}).Write(place); err == nil || !strings.Contains(err.Error(), "would load") || read(t, site) != siteText {
 			t.Fatalf("a backup in %s gives %v", place, err)
@@ -120,7 +113,7 @@ func TestNoIncludeCanLoadTheBackup(t *testing.T) {
 	dir = nginxtest.Write(t, map[string]string{"nginx.conf": config(zone + "include */*;\ninclude */*/*;\n"), "sites/a": siteText})
 	main = filepath.Join(dir, "nginx.conf")
 	_, err := plan(t, main, fix.Options{}).Write("")
-	must(t, err)
+	testprog.Must(t, err)
 	if servers := plan(t, main, fix.Options{}).After.Servers; len(servers) != 1 {
 		t.Errorf("with the backup there are %d servers", len(servers))
 	}
@@ -130,9 +123,9 @@ func TestFixingACopyCannotChangeTheOriginal(t *testing.T) {
 	_, _, original := linkedTree(t)
 	for twin, isCopy := range map[string]bool{siteName: true, "available/other": false} {
 		dir := nginxtest.Write(t, map[string]string{"nginx.conf": mainText, twin: siteText, "enabled/.keep": ""})
-		must(t, os.Symlink(original, filepath.Join(dir, "enabled", "site")))
+		testprog.Must(t, os.Symlink(original, filepath.Join(dir, "enabled", "site")))
 		source, err := conf.Load(filepath.Join(dir, "nginx.conf"), conf.Options{})
-		must(t, err)
+		testprog.Must(t, err)
 		p, err := fix.Make(model.Compile(source), fix.Options{})
 		if reaches := err == nil && p.Changes[1].File.Real == original; reaches == isCopy {
 			t.Errorf("with %s, reaching the original is %v (%v)", twin, reaches, err)

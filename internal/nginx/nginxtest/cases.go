@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/crawlbrake/crawlbrake/internal/crawler"
+	"github.com/crawlbrake/crawlbrake/internal/testprog"
 )
 
 // A Case is a small site, with the answers that real nginx gave for it.
@@ -65,8 +66,8 @@ func Cases(tb testing.TB) []Case {
 	cases := make([]Case, len(files))
 	for i, file := range files {
 		data, err := os.ReadFile(file)
-		must(tb, err)
-		must(tb, json.Unmarshal(data, &cases[i]))
+		testprog.Must(tb, err)
+		testprog.Must(tb, json.Unmarshal(data, &cases[i]))
 		cases[i].Dir = filepath.Dir(file)
 		cases[i].Name = filepath.Base(cases[i].Dir)
 	}
@@ -77,7 +78,7 @@ func Cases(tb testing.TB) []Case {
 func Copy(tb testing.TB, dir string) string {
 	tb.Helper()
 	target := tb.TempDir()
-	must(tb, os.CopyFS(target, os.DirFS(dir)))
+	testprog.Must(tb, os.CopyFS(target, os.DirFS(dir)))
 	return target
 }
 
@@ -87,15 +88,8 @@ func Write(tb testing.TB, files map[string]string) string {
 	dir := tb.TempDir()
 	for name, text := range files {
 		path := filepath.Join(dir, name)
-		must(tb, os.MkdirAll(filepath.Dir(path), 0o755))
-		must(tb, os.WriteFile(path, []byte(text), 0o644))
+		testprog.Must(tb, os.MkdirAll(filepath.Dir(path), 0o755))
+		testprog.Must(tb, os.WriteFile(path, []byte(text), 0o644))
 	}
 	return dir
-}
-
-func must(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
 }

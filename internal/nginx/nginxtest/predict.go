@@ -8,13 +8,14 @@ import (
 
 	"github.com/crawlbrake/crawlbrake/internal/nginx/conf"
 	"github.com/crawlbrake/crawlbrake/internal/nginx/model"
+	"github.com/crawlbrake/crawlbrake/internal/testprog"
 )
 
 // Compile builds the model of a folder's nginx.conf.
 func Compile(tb testing.TB, dir string) *model.Config {
 	tb.Helper()
 	source, err := conf.Load(filepath.Join(dir, "nginx.conf"), conf.Options{})
-	must(tb, err)
+	testprog.Must(tb, err)
 	return model.Compile(source)
 }
 

@@ -15,6 +15,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/crawlbrake/crawlbrake/internal/testprog"
 )
 
 const (
@@ -77,12 +79,12 @@ func (s *Site) start(master string, stop os.Signal) *Process {
 	p := &Process{site: s, stop: stop, exited: make(chan struct{})}
 	var err error
 	p.log, err = os.Create(filepath.Join(s.dir, ".run", "access.log"))
-	must(s.tb, err)
-	must(s.tb, os.WriteFile(filepath.Join(s.dir, ".run", "error.log"), nil, 0o644))
+	testprog.Must(s.tb, err)
+	testprog.Must(s.tb, os.WriteFile(filepath.Join(s.dir, ".run", "error.log"), nil, 0o644))
 	p.cmd = exec.Command(s.binary, "-p", s.dir+"/", "-c", "nginx.conf", "-e", ".run/error.log", "-g", settings)
 	pidFile := filepath.Join(s.dir, ".run", "nginx.pid")
-	must(s.tb, os.RemoveAll(pidFile))
-	must(s.tb, p.cmd.Start())
+	testprog.Must(s.tb, os.RemoveAll(pidFile))
+	testprog.Must(s.tb, p.cmd.Start())
 	go func() {
 		_ = p.cmd.Wait() // it always ends by a signal
 		close(p.exited)
@@ -111,7 +113,7 @@ func (p *Process) Stop() {
 func (p *Process) Reload() error {
 	p.site.tb.Helper()
 	p.await("to start a worker", func() bool { return strings.Contains(p.errorLog(), "start worker process ") })
-	must(p.site.tb, p.cmd.Process.Signal(syscall.SIGHUP))
+	testprog.Must(p.site.tb, p.cmd.Process.Signal(syscall.SIGHUP))
 	p.await("to reload", func() bool {
 		return strings.Contains(p.errorLog(), "[emerg]") || strings.Contains(p.errorLog(), "exited with code")
 	})
@@ -123,7 +125,7 @@ func (p *Process) Reload() error {
 
 func (p *Process) errorLog() string {
 	text, err := os.ReadFile(filepath.Join(p.site.dir, ".run", "error.log"))
-	must(p.site.tb, err)
+	testprog.Must(p.site.tb, err)
 	return string(text)
 }
 
@@ -145,8 +147,8 @@ func (p *Process) send(r Request, extra string) *net.TCPConn {
 	p.site.tb.Helper()
 	dialer := net.Dialer{LocalAddr: &net.TCPAddr{IP: net.ParseIP(cmp.Or(r.From, "127.0.0.1"))}}
 	c, err := dialer.Dial("tcp4", p.site.address)
-	must(p.site.tb, err)
-	must(p.site.tb, c.SetDeadline(time.Now().Add(patience)))
+	testprog.Must(p.site.tb, err)
+	testprog.Must(p.site.tb, c.SetDeadline(time.Now().Add(patience)))
 	if r.Method == "" {
 		r.Method = http.MethodGet
 	}
@@ -156,7 +158,7 @@ func (p *Process) send(r Request, extra string) *net.TCPConn {
 	p.sent++
 	_, err = fmt.Fprintf(c, "%s %s HTTP/1.1\r\nHost: %s\r\nUser-Agent: %s\r\nAccept: */*\r\nConnection: close\r\nX-Harness-Id: %d\r\n%s\r\n",
 		r.Method, r.Target, r.Host, r.UserAgent, p.sent, extra)
-	must(p.site.tb, err)
+	testprog.Must(p.site.tb, err)
 	return c.(*net.TCPConn)
 }
 
@@ -165,7 +167,7 @@ func (p *Process) verdicts() (reply Reply) {
 	p.site.tb.Helper()
 	p.await("to log a request", func() bool {
 		more, err := io.ReadAll(p.log)
-		must(p.site.tb, err)
+		testprog.Must(p.site.tb, err)
 		p.logged += string(more)
 		for line := range strings.Lines(p.logged) {
 			// A request that nginx cannot parse is logged without its headers.
@@ -189,9 +191,9 @@ func (p *Process) Get(r Request) Reply {
 		p.site.tb.Fatalf("no answer for %s: is it queued?\n%s", r.Target, p.errorLog())
 	} else if err == nil {
 		body, err = io.ReadAll(response.Body)
-		must(p.site.tb, errors.Join(err, response.Body.Close()))
+		testprog.Must(p.site.tb, errors.Join(err, response.Body.Close()))
 	}
-	must(p.site.tb, c.Close())
+	testprog.Must(p.site.tb, c.Close())
 	reply := p.verdicts()
 	if response != nil {
 		reply.Status, reply.Header, reply.Body = response.StatusCode, response.Header, string(body)

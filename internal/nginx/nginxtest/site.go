@@ -71,8 +71,8 @@ func stage(tb testing.TB, dir string, asIs bool, backend string) *Site {
 	// While the stub holds its port number, no other Site can be given it.
 	s.address = strings.Replace(s.backend, "127.0.0.1", "127.0.0.3", 1)
 	s.backend = cmp.Or(backend, s.backend)
-	must(tb, os.CopyFS(s.dir, os.DirFS(dir)))
-	must(tb, os.Mkdir(filepath.Join(s.dir, ".run"), 0o755))
+	testprog.Must(tb, os.CopyFS(s.dir, os.DirFS(dir)))
+	testprog.Must(tb, os.Mkdir(filepath.Join(s.dir, ".run"), 0o755))
 	s.Restage(dir)
 	return s
 }
@@ -81,7 +81,7 @@ func stage(tb testing.TB, dir string, asIs bool, backend string) *Site {
 func (s *Site) Restage(dir string) {
 	s.tb.Helper()
 	source, err := conf.Load(filepath.Join(dir, "nginx.conf"), conf.Options{})
-	must(s.tb, err)
+	testprog.Must(s.tb, err)
 	for i, file := range source.Files {
 		text := s.render(file.Directives, "")
 		if i == 0 && conf.Holds(conf.Walk(file.Directives), "more_set_headers", "more_clear_headers") {
@@ -91,8 +91,8 @@ func (s *Site) Restage(dir string) {
 			text = "load_module " + headersMoreModule + ";\n" + text
 		}
 		name, err := filepath.Rel(dir, file.Path)
-		must(s.tb, err)
-		must(s.tb, os.WriteFile(filepath.Join(s.dir, name), []byte(text), 0o644))
+		testprog.Must(s.tb, err)
+		testprog.Must(s.tb, os.WriteFile(filepath.Join(s.dir, name), []byte(text), 0o644))
 	}
 }
 

@@ -3,6 +3,7 @@ package main
 
 import (
 	"os"
+	_ "time/tzdata" // Windows and a bare container have no zones for --time-zone
 
 	"github.com/crawlbrake/crawlbrake/internal/cli"
 )

@@ -41,6 +41,23 @@ func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		stdin: stdin, stdout: stdout, stderr: stderr,
 		out: report.NewPrinter(stdout, wantsColour(stdout)), messages: report.NewPrinter(stderr, wantsColour(stderr)),
 	}
+	root := a.rootCommand()
+	root.SetArgs(append([]string{}, args...))
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	if err := errors.Join(root.Execute(), a.out.Flush()); err != nil {
+		a.messages.Error(err)
+		a.exit = exitUsage
+	}
+	_ = a.messages.Flush() // there is nowhere left to report a failure
+	return a.exit
+}
+
+// Commands returns the tree of commands, to be described and not run.
+func Commands() *cobra.Command { return new(app).rootCommand() }
+
+func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "crawlbrake",
 		Short: "Rate limiting that search crawlers survive",
@@ -56,25 +73,16 @@ func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		a.checkCommand(),
 		a.traceCommand(),
 		a.fixCommand(),
-		a.surveyCommand(),
+		a.probeCommand(),
 		a.logsCommand(),
 		a.replayCommand(),
 		a.serveCommand(),
 		a.snippetCommand(),
-		a.probeCommand(),
+		a.surveyCommand(),
 		a.crawlersCommand(),
 		a.explainCommand(),
 	)
-	root.SetArgs(append([]string{}, args...))
-	root.SetIn(stdin)
-	root.SetOut(stdout)
-	root.SetErr(stderr)
-	if err := errors.Join(root.Execute(), a.out.Flush()); err != nil {
-		a.messages.Error(err)
-		a.exit = exitUsage
-	}
-	_ = a.messages.Flush() // there is nowhere left to report a failure
-	return a.exit
+	return root
 }
 
 func version() string {

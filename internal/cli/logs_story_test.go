@@ -188,7 +188,6 @@ func TestLogsRecoversTheStory(t *testing.T) {
 		if first, _, _ := strings.Cut(o.stdout, "\n"); first != "Verified search crawlers were refused 9 times (Googlebot), with 3 robots.txt outages." {
 			t.Errorf("the first line is %q", first)
 		}
-		t.Log(o.stdout)
 	})
 	t.Run("page", func(t *testing.T) {
 		page := browsertest.Show(t, run(t, append(flags, story.Path(storytest.TimedLog), "--format", "html")...).expect(1).stdout)

@@ -56,6 +56,11 @@ func isMarkupWithoutRules(header http.Header, body []byte) bool {
 
 func (a *answer) answeredAt() time.Time { return a.sent.Add(a.wait) }
 
+// isRefusalLike reports whether the answer is one that limiters usually give.
+func (a *answer) isRefusalLike() bool {
+	return rules.IsRetryLater(a.status) || a.status == rules.Closed
+}
+
 // shutsOut reports whether the answer turns a client away, and does not just say that nothing is there.
 func (a *answer) shutsOut() bool {
 	return a.challenge || a.status <= rules.Closed || a.status == http.StatusUnauthorized || a.status == http.StatusForbidden || rules.IsRetryLater(a.status)

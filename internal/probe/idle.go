@@ -86,7 +86,7 @@ func (p *Probe) fetchPage() {
 		target := redirectTarget(p.usual)
 		if target != nil && hops < robots.MaxRedirects && (p.isOnSite(target) || p.isUpgrade(target)) {
 			p.page, hops = target, hops+1
-		} else if !rules.IsRetryLater(p.usual.status) && p.usual.status != rules.Closed || !p.slowDown() {
+		} else if !p.usual.isRefusalLike() || !p.slowDown() {
 			break
 		}
 		p.pause(p.pace)
@@ -161,11 +161,14 @@ func (p *Probe) visit(f *file, client *crawler.Crawler) {
 		}
 		v = p.ask(f, client, false)
 	}
+	mayBeLimited := false
 	if p.isInDoubt(v) {
 		p.pause(slowestPace * p.waits.pace)
 		v = p.ask(f, client, true)
+		// The page that vouched for the first answer may have filled the limiter for this one.
+		mayBeLimited = v.isRefusalLike() && !p.isCertain(v)
 	}
-	v.certain = !p.stopped() || v.status != noAnswer
+	v.certain = !mayBeLimited && (!p.stopped() || v.status != noAnswer)
 	p.keep(v)
 }
 
@@ -221,7 +224,7 @@ func (p *Probe) isInDoubt(v *visit) bool {
 		return false
 	}
 	isFirstRobots := known == nil && v.file != nil && v.file.isRobots
-	return rules.IsRetryLater(v.status) || v.status == rules.Closed || isFirstRobots && !v.isFile() && v.status != http.StatusNotFound
+	return v.isRefusalLike() || isFirstRobots && !v.isFile() && v.status != http.StatusNotFound
 }
 
 // confirmRobots asks for robots.txt by its own URL, on a site that has refused nothing.

@@ -1,0 +1,6 @@
+listen: :8080
+upstream: http://app:3000
+# Docker's port proxy makes strangers arrive from a private address, so none is believed.
+trusted_proxies: []
+state_dir: /var/lib/crawlbrake
+access_log: "-"

@@ -136,7 +136,8 @@ func raceMiddleware(b *testing.B, sheds bool) {
 			handler.ServeHTTP(w, requests[i%len(requests)])
 		}
 	}
-	if race(b, 1<<18, through(limiter.Handler(site)), through(httprate.LimitByIP(1<<30, time.Hour)(site))); admitted != asked {
+	peer := httprate.LimitByIP(1<<30, time.Hour) //nolint:staticcheck // it needs no router, and reads the address as ours does here
+	if race(b, 1<<18, through(limiter.Handler(site)), through(peer(site))); admitted != asked {
 		b.Fatalf("%d of %d were admitted", admitted, asked)
 	}
 }

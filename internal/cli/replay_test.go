@@ -173,7 +173,7 @@ func TestReplayStatesItsLimits(t *testing.T) {
 		"goes with --suggest": {"--visitor-share", "1%"},
 		"nothing to replay":   {"--until", "2001-01-01"},
 		"nginx would refuse":  {"--config", writeFile(t, "nginx.conf", "events {} http { server { limit_req off; } }")},
-		"bugdets":             {"--config", writeFile(t, "c.yaml", "bugdets: {}")},
+		"allowances":          {"--config", writeFile(t, "c.yaml", "allowances: {}")},
 	} {
 		run(t, append([]string{"replay", short, "--offline"}, flags...)...).expect(2, want)
 	}

@@ -32,8 +32,10 @@ func (d *decoder) document(text []byte, into *File) error {
 	} else if err != nil {
 		return err
 	}
-	if err := stream.Decode(&second); !errors.Is(err, io.EOF) {
+	if err := stream.Decode(&second); err == nil {
 		return errors.New("it holds more than one YAML document")
+	} else if !errors.Is(err, io.EOF) {
+		return err // as when a line is indented less than the first
 	}
 	return d.decode(root.Content[0], reflect.ValueOf(into).Elem(), "")
 }

@@ -41,8 +41,9 @@ func TestThePromisesHoldForAnyOrderOfRequests(t *testing.T) {
 		admitted := map[account][]time.Duration{}
 		charge := func(name string, client int, limit engine.Budget, times int) {
 			rate, _ := budget.ParseRate(limit.Rate)
-			all := append(admitted[account{name, client}], s.now)
-			admitted[account{name, client}] = all
+			payer := account{name, client}
+			admitted[payer] = append(admitted[payer], s.now)
+			all := admitted[payer]
 			for i, since := range all {
 				// Like nginx, the engine counts whole milliseconds.
 				if allowed := times**limit.Burst + 1 + int(int64(rate)*((s.now-since).Milliseconds()+1)/1e6); len(all)-i > allowed {

@@ -14,14 +14,13 @@ var addressHeaders = []string{"X-Forwarded-For", "X-Real-IP", "CF-Connecting-IP"
 
 // tryKeys sees which changes to a request get it past the full limiter.
 func (p *Probe) tryKeys() {
-	if p.tryKey("another user agent", p.loader, func(r *request) {
-		r.userAgent += fmt.Sprint(" ", throwaway, "/", p.serial)
-	}) {
+	switch {
+	case p.tryKey("another user agent", p.loader, func(r *request) { r.userAgent += fmt.Sprint(" ", throwaway, "/", p.serial) }):
 		p.report(rules.KeySpoofable, "a client picks its own budget by what it writes in User-Agent")
 		p.report(rules.KeySplitsCrawler, "a crawler gets a fresh budget for each user agent")
-	} else if p.loader != crawler.Browser && p.tryKey(agentOf(crawler.Browser), crawler.Browser, func(*request) {}) {
+	case p.loader != crawler.Browser && p.tryKey(agentOf(crawler.Browser), crawler.Browser, func(*request) {}):
 		p.report(rules.KeySpoofable, "a client escapes the limit on "+p.loader.Name+" by what it writes in User-Agent")
-	} else if len(p.spared) > 0 {
+	case len(p.spared) > 0:
 		p.report(rules.KeySpoofable, "a client escapes the limit by sending the user agent of "+p.spared[0].Name)
 	}
 	p.keyedByAgent = p.hasFound(rules.KeySpoofable)

@@ -85,13 +85,14 @@ func (p *Probe) Run(ctx context.Context) *Result {
 	p.ctx, p.stop = context.WithCancelCause(ctx)
 
 	p.visitIdle()
-	if !p.options.Owned {
+	switch {
+	case !p.options.Owned:
 		full := p.options.Bounds
 		p.doubt(fmt.Sprintf("the site was only asked while idle. With --i-own-this-site, probe sends up to %d GET requests, "+
 			"at most %d a second and for at most %v, until it is refused", full.Requests, full.Rate, full.Time))
-	} else if p.mayLoad() && p.saturate() {
+	case p.mayLoad() && p.saturate():
 		p.examine()
-	} else {
+	default:
 		p.confirmRobots()
 	}
 	if cause := context.Cause(p.ctx); cause != nil && (p.options.Owned || !errors.Is(cause, errOutOfRequests)) {

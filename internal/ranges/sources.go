@@ -28,9 +28,6 @@ var sources []*Source
 // Sources returns all the lists.
 func Sources() []*Source { return sources }
 
-// CDNs returns the lists of content delivery networks.
-func CDNs() []*Source { return cdns }
-
 // CDN returns the list of a CDN by its name, or nil.
 func CDN(name string) *Source {
 	if i := slices.IndexFunc(cdns, func(s *Source) bool { return s.Name == name }); i >= 0 {

@@ -58,7 +58,7 @@ func withDeadlines(next http.Handler, patience time.Duration) http.Handler {
 		}
 		if r.ProtoMajor > 1 {
 			stream := &timedStream{w, http.NewResponseController(w), patience}
-			defer stream.arm() // for what is still buffered
+			defer func() { stream.arm() }() // never disarmed: it is for what is still buffered
 			w = stream
 		}
 		next.ServeHTTP(w, r)

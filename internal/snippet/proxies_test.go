@@ -152,9 +152,9 @@ func (v visitor) ask(line string, headers ...string) servertest.Reply {
 	defer transport.CloseIdleConnections()
 	response, err := transport.RoundTrip(request)
 	v.must(err)
-	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
 	v.must(err)
+	v.must(response.Body.Close())
 	return servertest.Reply{Status: response.StatusCode, Header: response.Header, Body: string(body)}
 }
 
@@ -168,11 +168,11 @@ func (v visitor) expect(status int, line string, headers ...string) servertest.R
 }
 
 // spend shows that a request is charged exactly once: a budget of three admits three of it.
-func (v visitor) spend(status int, line string, headers ...string) servertest.Reply {
+func (v visitor) spend(status int, line string) servertest.Reply {
 	v.Helper()
-	v.expect(status, line, headers...)
-	v.expect(status, line, headers...)
-	last := v.expect(status, line, headers...)
+	v.expect(status, line)
+	v.expect(status, line)
+	last := v.expect(status, line)
 	v.expect(http.StatusTooManyRequests, "GET /one-more")
 	return last
 }

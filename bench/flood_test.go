@@ -26,19 +26,23 @@ const (
 	patience    = 5 * time.Second
 )
 
-// slowOrigin queues as a pool of PHP workers does: it also serves those who have left.
+// slowOrigin queues as a pool of PHP workers does: it also spends the time of those who have left.
 func slowOrigin(b *testing.B) string {
-	pool, closing := make(chan struct{}, workers), make(chan struct{})
-	origin := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+	var mu sync.Mutex
+	var freeAt [workers]time.Time
+	var next int
+	origin := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		mu.Lock()
+		wait := max(0, time.Until(freeAt[next])) + workPerPage
+		freeAt[next], next = time.Now().Add(wait), (next+1)%workers
+		mu.Unlock()
 		select {
-		case pool <- struct{}{}:
-			time.Sleep(workPerPage)
-			<-pool
+		case <-time.After(wait):
 			_, _ = io.WriteString(w, "User-agent: *\n")
-		case <-closing:
+		case <-r.Context().Done():
 		}
 	}))
-	b.Cleanup(func() { close(closing); origin.Close() })
+	b.Cleanup(origin.Close)
 	return origin.URL
 }
 

@@ -1,14 +1,14 @@
 package cli_test
 
 import (
+	"cmp"
 	"flag"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
-
-	"github.com/crawlbrake/crawlbrake/internal/report"
 )
 
 var update = flag.Bool("update", false, "rewrite the generated parts of the docs")
@@ -24,10 +24,6 @@ func keepCurrent(t *testing.T, path, want string) {
 	}
 }
 
-func TestDocsHaveTheCurrentRules(t *testing.T) {
-	keepCurrent(t, "../../docs/rules.md", report.RuleReference())
-}
-
 // A console block holds one command and its output. A line of "..." ends the quotation early.
 var quotedRun = regexp.MustCompile("(?s)```console\n\\$ crawlbrake ([^\n]*)\n(.*?)```")
 
@@ -36,7 +32,7 @@ func TestDocsQuoteRealOutput(t *testing.T) {
 	t.Setenv("CRAWLBRAKE_OFFLINE", "1")
 	pages, _ := filepath.Glob("docs/*.md")
 	quoted := 0
-	for _, page := range append(pages, "README.md") {
+	for _, page := range append(pages, "README.md", "README.zh-CN.md") {
 		keepCurrent(t, page, quotedRun.ReplaceAllStringFunc(readFile(t, page), func(block string) string {
 			quoted++
 			parts := quotedRun.FindStringSubmatch(block)
@@ -50,5 +46,25 @@ func TestDocsQuoteRealOutput(t *testing.T) {
 	}
 	if quoted == 0 {
 		t.Error("found no quoted output")
+	}
+}
+
+var (
+	localLink = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]+))?\)`)
+	heading   = regexp.MustCompile(`(?m)^#+ (.*)`)
+)
+
+func TestDocsLinksLeadSomewhere(t *testing.T) {
+	top, _ := filepath.Glob("../../*.md")
+	pages, _ := filepath.Glob("../../docs/*.md")
+	for _, page := range append(top, pages...) {
+		for _, link := range localLink.FindAllStringSubmatch(readFile(t, page), -1) {
+			target := readFile(t, filepath.Join(filepath.Dir(page), cmp.Or(link[1], filepath.Base(page))))
+			if link[2] != "" && !slices.ContainsFunc(heading.FindAllStringSubmatch(target, -1), func(h []string) bool {
+				return strings.ReplaceAll(strings.ToLower(h[1]), " ", "-") == link[2]
+			}) {
+				t.Errorf("%s: no heading for %s", page, link[0])
+			}
+		}
 	}
 }

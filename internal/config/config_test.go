@@ -83,6 +83,9 @@ func TestErrorsNameTheLineAndTheKey(t *testing.T) {
 			t.Errorf("%.60q: got %v, want %s", text, err, want)
 		}
 	}
+	if _, err := load(t, "  dry_run: true\n"+base); err == nil || !strings.Contains(err.Error(), "yaml: line") {
+		t.Errorf("an indented first line: %v", err)
+	}
 	if _, err := load(t, ""); err == nil || !strings.Contains(err.Error(), "listen: it is not set") {
 		t.Errorf("an empty file: %v", err)
 	}

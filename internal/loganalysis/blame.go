@@ -3,7 +3,6 @@ package loganalysis
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"net/netip"
 	"slices"
 	"strings"
@@ -60,9 +59,9 @@ type ranked struct {
 	agentsOwn int // the requests under the user agent that is shown
 }
 
-// rank takes an address as one client, unless it is the one through which the crawler came too.
+// rank returns the busiest few. It takes an address as one client, unless it is the one through which the crawler came too.
 func rank(requests, led map[client]int) []ranked {
-	byKey, anyShares := map[client]ranked{}, false
+	byKey, anyShares := make(map[client]ranked, len(requests)), false
 	for who, n := range requests {
 		key := who
 		if who.address != who.via {
@@ -85,10 +84,19 @@ func rank(requests, led map[client]int) []ranked {
 		}
 		return r.Requests
 	}
-	return slices.SortedFunc(maps.Values(byKey), func(a, b ranked) int {
+	order := func(a, b ranked) int {
 		return cmp.Or(b.Led-a.Led, weight(b)-weight(a), cmp.Compare(a.Crawler, b.Crawler),
 			a.key.address.Compare(b.key.address), a.key.via.Compare(b.key.via), cmp.Compare(a.UserAgent, b.UserAgent))
-	})
+	}
+	// Sorting all of them would take a tenth of the whole report's time.
+	var top []ranked
+	for _, r := range byKey {
+		if len(top) < maxSpenders || order(r, top[maxSpenders-1]) < 0 {
+			at, _ := slices.BinarySearchFunc(top, r, order)
+			top = slices.Insert(top[:min(len(top), maxSpenders-1)], at, r)
+		}
+	}
+	return top
 }
 
 func spenders(ranking []ranked, most int) []Spender {

@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/crawlbrake/crawlbrake/internal/rules"
 )
@@ -80,18 +79,3 @@ func (p *Printer) Status(s StatusText) {
 	p.code("  ", s.Sources)
 }
 
-// RuleReference returns the rule reference, as Markdown.
-func RuleReference() string {
-	var out strings.Builder
-	out.WriteString("# Rules\n\n<!-- Generated from internal/rules. To refresh it: go test ./internal/cli -run Docs -update -->\n\n" +
-		"An error concerns the search engines in `--crawlers`. For another engine the same finding is a warning.\n" +
-		"`crawlbrake explain RULE` prints the same text.\n\n| Rule | Severity | Meaning | `fix` mends it |\n|---|---|---|---|\n")
-	escape := strings.NewReplacer("$", `\$`, "*", `\*`).Replace
-	for _, r := range rules.All() {
-		fmt.Fprintf(&out, "| [`%s`](#%[1]s) | %s | %s | %s |\n", r.Name, r.Severity, escape(r.Summary), map[bool]string{true: "yes", false: "no"}[r.Fixable])
-	}
-	for _, r := range rules.All() {
-		fmt.Fprintf(&out, "\n## %s\n\n%s. %s\n\n- **Cost:** %s\n- **Remedy:** %s\n", r.Name, escape(r.Summary), escape(r.Detail), escape(r.Cost), escape(r.Remedy))
-	}
-	return out.String()
-}

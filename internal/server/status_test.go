@@ -39,6 +39,7 @@ func TestTheStatusPage(t *testing.T) {
 		"#copies":            {"http://shop.example\t200"},
 		"#redis":             {"Budgets are shared through 127.0.0.1"},
 		"#ranges":            {"googlebot\tbuilt in"},
+		"#unfetched":         {"gptbot, "},
 	} {
 		contains(t, page.Text(selector), parts...)
 	}

@@ -22,8 +22,8 @@ const (
 	workers     = 4
 	workPerPage = 20 * time.Millisecond
 	capacity    = int(workers * time.Second / workPerPage)
-	floodSize   = 50_000 // addresses, each of which asks once
-	patience    = 5 * time.Second
+	floodSize   = 50_000          // addresses, each of which asks once
+	patience    = 4 * time.Second // more would need over 20,000 open files
 )
 
 // slowOrigin queues as a pool of PHP workers does: it also spends the time of those who have left.

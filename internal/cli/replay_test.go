@@ -96,6 +96,7 @@ func agreesWithItsLog(t *testing.T, r replayed) {
 	}
 }
 
+// The rates are low because nginx's limiter and $msec read two clocks, whose milliseconds do not turn together.
 func TestReplayGivesNginxsVerdictsWhileZonesDrain(t *testing.T) {
 	address := testprog.FreeAddress(t)
 	dir := nginxtest.Write(t, map[string]string{"html/index.html": "page", "html/robots.txt": "", "html/logo.png": "", "nginx.conf": `pid nginx.pid; events {} http {
@@ -103,12 +104,12 @@ func TestReplayGivesNginxsVerdictsWhileZonesDrain(t *testing.T) {
 		log_format timed '$msec|$request_time|$remote_addr|$request|$status|$limit_req_status|$http_user_agent';
 		access_log access.log timed;
 		set_real_ip_from 127.0.0.1;
-		limit_req_zone $binary_remote_addr zone=pages:1m rate=10r/s;
-		limit_req_zone $server_port zone=search:1m rate=20r/s;
+		limit_req_zone $binary_remote_addr zone=pages:1m rate=1r/s;
+		limit_req_zone $server_port zone=search:1m rate=2r/s;
 		real_ip_header X-Forwarded-For;
 		server { listen ` + address + `; root html; limit_req zone=pages burst=5 nodelay;
 			location / { try_files $uri /index.html; }
-			location /search { limit_req zone=search burst=3; limit_req zone=pages burst=8 nodelay; try_files /index.html =404; }
+			location /search { limit_req zone=search burst=1; limit_req zone=pages burst=8 nodelay; try_files /index.html =404; }
 		} }`})
 	cmd := exec.Command(testprog.Find(t, "nginx"), "-p", dir+"/", "-c", "nginx.conf", "-e", "error.log", "-g", "daemon off; master_process off;")
 	nginx := testprog.Start(t, cmd).AwaitPort(address)

@@ -88,7 +88,11 @@ func TestAgreesWithCheckBeforeAndAfterFix(t *testing.T) {
 	}
 	together(t, cases, func(t *testing.T, c nginxtest.Case) {
 		agree := func(when, dir string) outcome {
-			o := probeCase(t, dir, c.Host)
+			try := func() outcome { return probeCase(t, dir, c.Host) }
+			o := try()
+			if o.Saturated && len(o.Unknown) > 0 {
+				o = conclusive(try)
+			}
 			checked := check.Run(nginxtest.Compile(t, dir), check.Options{Host: c.Host, Crawlers: engines})
 			got := verdicts(slices.DeleteFunc(slices.Clone(o.Findings), func(f rules.Finding) bool { return f.Rule == beyondCheck[c.Name] }))
 			want := verdicts(checked.Findings)

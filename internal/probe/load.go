@@ -198,7 +198,7 @@ func (p *Probe) read(w *watch) (refused *call) {
 	return refused
 }
 
-// confirm keeps up the rate after a refusal, and takes that for a limiter's if more follow.
+// confirm keeps up the rate after a refusal, and takes that for a limiter's if they go on.
 func (p *Probe) confirm(first *call) {
 	if first.isSuccess() && !first.saysBusy(&p.usual.answer) && !p.replacesPage(first) {
 		p.varies = true
@@ -208,7 +208,8 @@ func (p *Probe) confirm(first *call) {
 	p.push(min(maxHeld, max(leastRate, int(float64(p.rate)*p.waits.hold.Seconds()))), &watch{unread: from, heard: start, holding: true})
 	p.held, p.heldFor, p.watchedUntil = p.pages[from:], time.Since(start), time.Now()
 	p.await(p.grace(first), p.held[len(p.held)-1])
-	if !slices.ContainsFunc(p.held, p.isRefused) || p.stopped() {
+	// Refusals at the start alone show a limiter that this rate does not outrun, whose own rate would be taken too low.
+	if !slices.ContainsFunc(p.held[len(p.held)/2:], p.isRefused) || p.stopped() {
 		return
 	}
 	p.refusal, p.result.Saturated = first, true

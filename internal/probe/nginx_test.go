@@ -51,8 +51,11 @@ func (s site) start(t *testing.T) (address string, stop func()) {
 }
 
 func (s site) test(t *testing.T) outcome {
-	address, _ := s.start(t)
-	o := run(t, owned("http://"+address)).finds(s.want, s.doubts...).says(s.says...)
+	o := conclusive(func() outcome {
+		address, stop := s.start(t)
+		defer stop()
+		return run(t, owned("http://"+address))
+	}).finds(s.want, s.doubts...).says(s.says...)
 	if !o.Saturated {
 		t.Errorf("not saturated:\n%s", o)
 	}
@@ -101,10 +104,7 @@ func TestTellsSharedFromSoundAtAnyRate(t *testing.T) {
 		s.shared, s.want = true, bothLimited
 		sites[fmt.Sprint("shared", limit)] = s
 	}
-	together(t, sites, func(t *testing.T, s site) {
-		o := s.test(t)
-		t.Logf("%v, in %d requests and %vs", o.Limit, o.RequestsSent, o.Seconds)
-	})
+	together(t, sites, func(t *testing.T, s site) { s.test(t) })
 }
 
 func TestEstimatesTheLimit(t *testing.T) {
@@ -154,4 +154,13 @@ func TestDoesNoHarmBehindACache(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestARefusalLeftOverFromIdleRequestsIsNotTakenForTheRate(t *testing.T) {
+	t.Parallel()
+	// The hurried idle requests outrun this limit, but the first steps of the load do not.
+	o := site{rate: "40r/s", limit: "burst=3 nodelay", shared: true, want: bothLimited}.test(t)
+	if o.Limit != nil && o.Limit.PerSecond < 10 {
+		t.Errorf("40r/s was taken for %v", o.Limit)
+	}
 }

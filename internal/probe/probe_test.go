@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -44,6 +45,18 @@ func run(t *testing.T, options probe.Options) outcome {
 		p.Hurry()
 	}
 	return outcome{t, p.Run(t.Context())}
+}
+
+// conclusive repeats a probe, on a new site, that a starved machine kept from outrunning the limiter.
+// Only an admitted doubt is repeated: a wrong finding or a wrong all-clear stands.
+func conclusive(try func() outcome) (o outcome) {
+	wasStarved := regexp.MustCompile(`stopped early|could not be kept full|never kept refusing|a cache may have answered`)
+	for range 3 {
+		if o = try(); !slices.ContainsFunc(o.Unknown, func(u rules.Unknown) bool { return wasStarved.MatchString(u.Reason) }) {
+			break
+		}
+	}
+	return o
 }
 
 func (o outcome) String() string {

@@ -188,6 +188,9 @@ func (s *sender) exchange(c *call, awaitTurn func()) {
 	}
 	awaitTurn()
 	if c.sent = time.Now(); c.failure != nil {
+		if s.timeLeft() <= 0 {
+			<-s.ctx.Done() // a dial can meet the run's deadline first, and that is no distress
+		}
 		return
 	}
 	defer func() { _ = conn.Close() }()

@@ -3,6 +3,8 @@ package probe
 import (
 	"slices"
 	"time"
+
+	"github.com/crawlbrake/crawlbrake/internal/endpoint"
 )
 
 // A verdict is what a full limiter does with one kind of request.
@@ -17,12 +19,14 @@ const (
 )
 
 const (
-	maxTries = 14
+	maxTries = 18
 	// usualLead is the longest lead, but for a limiter so fast that it regains more during one round trip.
 	usualLead = 16
 	// A request between two refused pages can still be the one that gets the
 	// limiter's next free place. A pass is repeated until such luck is this unlikely.
 	negligible = 0.002
+	// A lucky pass of robots.txt would be a false all-clear.
+	negligibleForRobots = 0.0001
 	// overtaking is the least chance of luck in one try, for requests that arrive out of order.
 	overtaking = 0.04
 )
@@ -62,11 +66,18 @@ func (p *Probe) try(next func() request, judge func(*call) verdict) (verdict, *c
 		}
 		window := c.sent.Sub(before.sent) + (after.wait - before.wait).Abs() + stagger
 		chance := min(1, window.Seconds()*float64(p.heldAdmitted()+1)/p.heldFor.Seconds())
-		if luck, luckInOrder = luck*max(chance, overtaking), luckInOrder*chance; luck < negligible {
+		if luck, luckInOrder = luck*max(chance, overtaking), luckInOrder*chance; luck < c.luckToSpare() {
 			return passed, c
 		}
 	}
 	return undecided, last
+}
+
+func (r *request) luckToSpare() float64 {
+	if r.url.Path == endpoint.RobotsPath {
+		return negligibleForRobots
+	}
+	return negligible
 }
 
 func (p *Probe) heldAdmitted() int {

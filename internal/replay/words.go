@@ -54,7 +54,7 @@ func (r *Report) describeLog(t *Traffic) {
 		r.Clock = Milliseconds
 	default:
 		r.Clock = Seconds
-		r.Notes = append(r.Notes, "The log's times are whole seconds, so the requests of a second are replayed at once. Add $msec to its format for an exact answer.")
+		r.Notes = append(r.Notes, "The log's times are whole seconds, so the requests of a second are replayed at once. Add $msec to its format for a closer answer.")
 	}
 	for _, gap := range t.Gaps {
 		r.Warnings = append(r.Warnings, "Requests are missing: "+strings.TrimSuffix(gap, ".")+".")

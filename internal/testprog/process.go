@@ -1,6 +1,8 @@
 package testprog
 
 import (
+	"fmt"
+	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
@@ -25,17 +27,24 @@ func Build(tb testing.TB) string {
 	return program
 }
 
-// FreeAddress returns a loopback address and port that nothing listens on.
+// FreeAddress returns a loopback address that nothing listens on, and keeps other tests from it until this one ends.
+// The port lies below those that the kernel hands out, and its UDP twin is held as the claim to it.
 func FreeAddress(tb testing.TB) string {
 	tb.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		tb.Fatal(err)
+	for range 100 {
+		address := fmt.Sprint("127.0.0.1:", 20_000+rand.IntN(12_000))
+		claim, err := net.ListenPacket("udp", address)
+		if err != nil {
+			continue
+		}
+		tb.Cleanup(func() { _ = claim.Close() })
+		if listener, err := net.Listen("tcp", address); err == nil {
+			Must(tb, listener.Close())
+			return address
+		}
 	}
-	if err := listener.Close(); err != nil {
-		tb.Fatal(err)
-	}
-	return listener.Addr().String()
+	tb.Fatal("found no free port")
+	return ""
 }
 
 // A Buffer collects output. It is safe for concurrent use.

@@ -2,7 +2,6 @@ package nginxtest
 
 import (
 	"bufio"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -145,7 +144,11 @@ func (p *Process) await(what string, done func() bool) {
 
 func (p *Process) send(r Request, extra string) *net.TCPConn {
 	p.site.tb.Helper()
-	dialer := net.Dialer{LocalAddr: &net.TCPAddr{IP: net.ParseIP(cmp.Or(r.From, "127.0.0.1"))}}
+	var dialer net.Dialer
+	// Binding to 127.0.0.1 would soon use up the ports that other tests listen on.
+	if r.From != "" && r.From != "127.0.0.1" {
+		dialer.LocalAddr = &net.TCPAddr{IP: net.ParseIP(r.From)}
+	}
 	c, err := dialer.Dial("tcp4", p.site.address)
 	testprog.Must(p.site.tb, err)
 	testprog.Must(p.site.tb, c.SetDeadline(time.Now().Add(patience)))

@@ -7,10 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/crawlbrake/crawlbrake/internal/crawler"
 	"github.com/crawlbrake/crawlbrake/internal/probe"
 	"github.com/crawlbrake/crawlbrake/internal/report"
-	"github.com/crawlbrake/crawlbrake/internal/rules"
 )
 
 func (a *app) probeCommand() *cobra.Command {
@@ -33,20 +31,11 @@ func (a *app) probeCommand() *cobra.Command {
 	flags.IntVar(&options.Bounds.Requests, "max-requests", bounds.Requests, "send at most `N` requests")
 	flags.IntVar(&options.Bounds.Rate, "max-rate", bounds.Rate, "send at most `N` requests in a second")
 	flags.DurationVar(&options.Bounds.Time, "max-time", bounds.Time, "end within this time")
-	ids := flags.StringSlice("crawlers", defaultCrawlers, "the search engines, or all, whose user agents are tried")
-	completeWith(cmd, "crawlers", crawler.SearchEngineIDs())
 	format := addFormat(cmd)
-	failOn := addChoice(cmd, "fail-on", "the least severity that gives exit code 1", "error", "warning", "note")
+	judge := addJudging(cmd, "whose user agents are tried")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		threshold, err := rules.ParseSeverity(failOn.value)
-		if err != nil {
-			return err
-		}
-		if options.Crawlers, err = searchEngines(*ids); err != nil {
-			return err
-		}
-		options.URL = args[0]
+		options.URL, options.Crawlers = args[0], judge.engines
 		run, err := probe.New(options)
 		if err != nil {
 			return err
@@ -56,11 +45,7 @@ func (a *app) probeCommand() *cobra.Command {
 		stopProgress := a.showProgress(run.Progress)
 		result := run.Run(ctx)
 		stopProgress()
-		if result.Fails(threshold) {
-			a.exit = exitFindings
-		} else if len(result.Unknown) > 0 {
-			a.exit = exitUnknown
-		}
+		a.exit = judge.exitCode(result.Findings, result.Unknown)
 		if format.value == "json" {
 			return report.JSON(a.stdout, result)
 		}

@@ -3,7 +3,6 @@ package cli_test
 import (
 	"cmp"
 	"compress/gzip"
-	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -96,8 +95,7 @@ func startSurveySites(t *testing.T) *surveySites {
 	for _, kind := range surveyKinds {
 		for range kind.sites {
 			if kind.home == nil {
-				// Every other test listens on 127.0.0.1, so none can take this port.
-				s.urls = append(s.urls, "http://"+strings.Replace(testprog.FreeAddress(t), ".1:", fmt.Sprintf(".%d:", len(s.urls)), 1))
+				s.urls = append(s.urls, "http://"+testprog.FreeAddress(t))
 				continue
 			}
 			server := httptest.NewServer(s.handler(kind, len(s.urls) >= sitesBeforeHeld))

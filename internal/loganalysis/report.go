@@ -1,7 +1,6 @@
 package loganalysis
 
 import (
-	"slices"
 	"time"
 
 	"github.com/crawlbrake/crawlbrake/internal/accesslog"
@@ -32,11 +31,6 @@ type Report struct {
 	URLs     []RefusedURL     `json:"longest_refused_urls"`
 	Patterns []Pattern        `json:"refused_patterns"`
 	Keys     []Pattern        `json:"refused_query_keys"`
-}
-
-// Fails reports whether a finding reaches a severity.
-func (r *Report) Fails(threshold rules.Severity) bool {
-	return slices.ContainsFunc(r.Findings, func(f rules.Finding) bool { return f.Severity >= threshold })
 }
 
 // Seconds is a length of time.

@@ -144,7 +144,7 @@ func (a *analysis) verdict() string {
 			text += ", with " + words.Count(len(a.Outages), "robots.txt outage")
 		}
 		return text + "."
-	case a.Fails(rules.Error):
+	case rules.Reach(a.Findings, rules.Error):
 		return "No limiter is known to have refused a verified search crawler, but " + a.Findings[0].Message + "."
 	case len(a.Unknown) > 0:
 		return "Could not tell: " + a.Unknown[0].Reason + "."

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"net/http"
-	"slices"
 
 	"github.com/crawlbrake/crawlbrake/internal/rules"
 )
@@ -33,11 +32,6 @@ type Result struct {
 
 const cannotSee = "A probe asks for one page from one address. It cannot see a limit that takes many clients to fill, or how the site, " +
 	`a firewall or an address-reputation service treats the real crawlers' addresses. "crawlbrake logs" on the access log shows what they were told.`
-
-// Fails reports whether any finding is at least as severe as the threshold.
-func (r *Result) Fails(threshold rules.Severity) bool {
-	return slices.ContainsFunc(r.Findings, func(f rules.Finding) bool { return f.Severity >= threshold })
-}
 
 // An IdleAnswer is what one client got with no limiter involved.
 type IdleAnswer struct {

@@ -78,7 +78,7 @@ type logDocument struct {
 // Tone is the verdict's colour, as a class of the HTML frame.
 func (d logDocument) Tone() string {
 	switch {
-	case d.Fails(rules.Error):
+	case rules.Reach(d.Findings, rules.Error):
 		return "bad"
 	case d.Refused > 0 || len(d.Unknown) > 0:
 		return "warn"

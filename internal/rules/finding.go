@@ -99,3 +99,8 @@ type Unknown struct {
 	AtStake string   `json:"at_stake,omitempty"`
 	Sites   []string `json:"sites,omitempty"`
 }
+
+// Reach reports whether any finding is at least as severe as the threshold.
+func Reach(findings []Finding, threshold Severity) bool {
+	return slices.ContainsFunc(findings, func(f Finding) bool { return f.Severity >= threshold })
+}

@@ -157,11 +157,6 @@ func (c *checker) crawlOptions() crawl.Options {
 	return crawl.Options{Robots: c.options.Robots, First: c.options.Crawlers}
 }
 
-// Fails reports whether any finding is at least as severe as the threshold.
-func (r *Result) Fails(threshold rules.Severity) bool {
-	return slices.ContainsFunc(r.Findings, func(f rules.Finding) bool { return f.Severity >= threshold })
-}
-
 // PlaceOf returns where a directive stands, or nowhere for nil.
 func PlaceOf(d *conf.Directive) rules.Place {
 	if d == nil {

@@ -1,0 +1,62 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/crawlbrake/crawlbrake/internal/crawler"
+	"github.com/crawlbrake/crawlbrake/internal/rules"
+)
+
+var defaultCrawlers = []string{"googlebot", "bingbot", "baiduspider"}
+
+// judging is the flags of the commands that give findings.
+type judging struct {
+	engines   []*crawler.Crawler
+	threshold rules.Severity
+}
+
+// addJudging fills in its result before the command runs.
+func addJudging(cmd *cobra.Command, crawlersUse string) *judging {
+	j := new(judging)
+	failOn := addChoice(cmd, "fail-on", "the least severity that gives exit code 1", "error", "warning", "note")
+	ids := cmd.Flags().StringSlice("crawlers", defaultCrawlers, "the search engines, or all, "+crawlersUse)
+	completeWith(cmd, "crawlers", crawler.SearchEngineIDs())
+	cmd.PreRunE = func(*cobra.Command, []string) (err error) {
+		if j.threshold, err = rules.ParseSeverity(failOn.value); err == nil {
+			j.engines, err = searchEngines(*ids)
+		}
+		return err
+	}
+	return j
+}
+
+func (j *judging) exitCode(findings []rules.Finding, unknown []rules.Unknown) int {
+	switch {
+	case rules.Reach(findings, j.threshold):
+		return exitFindings
+	case len(unknown) > 0:
+		return exitUnknown
+	}
+	return exitClean
+}
+
+func searchEngines(ids []string) (engines []*crawler.Crawler, err error) {
+	if len(ids) == 0 {
+		return nil, errors.New("--crawlers needs at least one name")
+	}
+	for _, id := range ids {
+		if id == "all" {
+			return crawler.SearchEngines(), nil
+		}
+		engine, err := crawler.SearchEngine(strings.TrimSpace(id))
+		if err != nil {
+			return nil, fmt.Errorf("--crawlers: %w", err)
+		}
+		engines = append(engines, engine)
+	}
+	return engines, nil
+}

@@ -78,4 +78,3 @@ func (p *Printer) Status(s StatusText) {
 	p.Line("Sources:")
 	p.code("  ", s.Sources)
 }
-

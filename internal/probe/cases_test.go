@@ -42,10 +42,12 @@ var outOfSight = slices.Concat(
 	},
 )
 
-// beyondCheck names the rule that only probe sees broken.
-var beyondCheck = map[string]*rules.Rule{
-	"real-ip-behind-cdn":            rules.KeySpoofable,  // it trusts loopback, where the probe is
-	"spa-fallback-to-limited-index": rules.RobotsBlocked, // robots.txt is an HTML page
+// beyondCheck names the rules that turn on what only probe sees.
+var beyondCheck = map[string][]*rules.Rule{
+	// It trusts loopback, where the probe is.
+	"real-ip-behind-cdn": {rules.KeySpoofable},
+	// robots.txt and the sitemap are an HTML page, and probe does not load a sitemap that it knows to be one.
+	"spa-fallback-to-limited-index": {rules.RobotsBlocked, rules.CrawlerFileLimited},
 }
 
 func probeCase(t *testing.T, dir, host string) outcome {
@@ -66,7 +68,7 @@ func probeCase(t *testing.T, dir, host string) outcome {
 }
 
 // verdicts lists each visible rule that is broken, with its highest severity.
-func verdicts(findings []rules.Finding) (list []string) {
+func verdicts(findings []rules.Finding, except []*rules.Rule) (list []string) {
 	for _, rule := range visible {
 		worst := rules.Severity(-1)
 		for _, f := range findings {
@@ -74,7 +76,7 @@ func verdicts(findings []rules.Finding) (list []string) {
 				worst = max(worst, f.Severity)
 			}
 		}
-		if worst >= rules.Note {
+		if worst >= rules.Note && !slices.Contains(except, rule) {
 			list = append(list, rule.Name+":"+worst.String())
 		}
 	}
@@ -94,8 +96,7 @@ func TestAgreesWithCheckBeforeAndAfterFix(t *testing.T) {
 				o = conclusive(try)
 			}
 			checked := check.Run(nginxtest.Compile(t, dir), check.Options{Host: c.Host, Crawlers: engines})
-			got := verdicts(slices.DeleteFunc(slices.Clone(o.Findings), func(f rules.Finding) bool { return f.Rule == beyondCheck[c.Name] }))
-			want := verdicts(checked.Findings)
+			got, want := verdicts(o.Findings, beyondCheck[c.Name]), verdicts(checked.Findings, beyondCheck[c.Name])
 			if slices.Contains(outOfSight, c.Name) {
 				want = slices.DeleteFunc(want, func(verdict string) bool { return !slices.Contains(got, verdict) })
 			}

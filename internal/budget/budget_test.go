@@ -47,6 +47,26 @@ func TestMemoryAdmitsWhatTheNginxModelAdmits(t *testing.T) {
 	})
 }
 
+func TestARefusalNamesItsBudgetAndItsExactWait(t *testing.T) {
+	own, pool, route := New("own", 1000, 0), New("pool", 1000, 0), New("route", 100, 2)
+	memory, key := NewMemory(64), keyNumber(1)
+	bill := Bill{Own: Charge{own, key}, Fallback: Charge{Budget: pool}, Also: []Charge{{route, key}}}
+	for i, step := range []struct {
+		at   time.Duration
+		want Outcome
+	}{
+		{0, Outcome{own, 0}}, {0, Outcome{pool, 0}}, {0, Outcome{own, time.Second}},
+		{time.Second, Outcome{own, 0}}, {2 * time.Second, Outcome{route, 8 * time.Second}},
+	} {
+		if got := memory.Settle(bill, step.at); got != step.want {
+			t.Errorf("request %d: %s waits %v, want %s and %v", i+1, got.Budget.Name, got.Wait, step.want.Budget.Name, step.want.Wait)
+		}
+	}
+	if memory.Wait(bill.Own, 2*time.Second) != 0 {
+		t.Error("the request that the route refused spent its own budget")
+	}
+}
+
 func TestAFullTableForgetsTheLeastDebt(t *testing.T) {
 	b, memory := New("b", 100, 2), NewMemory(1024)
 	abuser, shared := Charge{b, keyNumber(0)}, Charge{Budget: New("crawler", 1000, 0)}

@@ -101,7 +101,7 @@ func start(t *testing.T, program, proxy, config, lines string) *site {
 	spare := testprog.FreeAddress(t)
 	_, sparePort, _ := net.SplitHostPort(spare)
 	snippet, err := exec.Command(program, "snippet", proxy, "--address", s.brake.Listen, "--spare-port", sparePort).Output()
-	s.must(err)
+	testprog.Must(s, err)
 
 	cmd := launchers[proxy](s, string(snippet), lines)
 	cmd.Dir, cmd.Env = s.dir, append(os.Environ(), "HOME="+s.dir, "XDG_CONFIG_HOME="+s.dir, "XDG_DATA_HOME="+s.dir)
@@ -114,15 +114,8 @@ func start(t *testing.T, program, proxy, config, lines string) *site {
 
 func (s *site) write(name, text string) {
 	path := filepath.Join(s.dir, name)
-	s.must(os.MkdirAll(filepath.Dir(path), 0o755))
-	s.must(os.WriteFile(path, []byte(text), 0o644))
-}
-
-func (s *site) must(err error) {
-	s.Helper()
-	if err != nil {
-		s.Fatal(err)
-	}
+	testprog.Must(s, os.MkdirAll(filepath.Dir(path), 0o755))
+	testprog.Must(s, os.WriteFile(path, []byte(text), 0o644))
 }
 
 // A visitor has a loopback address of its own.
@@ -139,7 +132,7 @@ func (v visitor) ask(line string, headers ...string) servertest.Reply {
 	v.Helper()
 	method, target, _ := strings.Cut(line, " ")
 	request, err := http.NewRequest(method, "http://"+v.address, strings.NewReader(v.body))
-	v.must(err)
+	testprog.Must(v, err)
 	request.URL.Opaque, request.Host = target, "example.com"
 	for _, header := range headers {
 		name, value, _ := strings.Cut(header, ": ")
@@ -151,10 +144,10 @@ func (v visitor) ask(line string, headers ...string) servertest.Reply {
 	transport := &http.Transport{DialContext: dialer.DialContext, ResponseHeaderTimeout: 30 * time.Second}
 	defer transport.CloseIdleConnections()
 	response, err := transport.RoundTrip(request)
-	v.must(err)
+	testprog.Must(v, err)
 	body, err := io.ReadAll(response.Body)
-	v.must(err)
-	v.must(response.Body.Close())
+	testprog.Must(v, err)
+	testprog.Must(v, response.Body.Close())
 	return servertest.Reply{Status: response.StatusCode, Header: response.Header, Body: string(body)}
 }
 

@@ -170,11 +170,11 @@ func (s *site) outages() {
 	}
 	v.spend(200, "GET /")
 
-	s.must(s.brake.Process.Process.Signal(syscall.SIGSTOP))
+	testprog.Must(s, s.brake.Process.Process.Signal(syscall.SIGSTOP))
 	_, err := syscall.Wait4(s.brake.Process.Process.Pid, nil, syscall.WUNTRACED, nil)
-	s.must(err)
+	testprog.Must(s, err)
 	staysUp()
-	s.must(s.brake.Process.Process.Signal(syscall.SIGCONT))
+	testprog.Must(s, s.brake.Process.Process.Signal(syscall.SIGCONT))
 	limitsAgain()
 
 	s.brake.Stop(syscall.SIGKILL)

@@ -30,9 +30,7 @@ func Start(tb testing.TB, config ...string) *Server {
 	_, s.Port, _ = net.SplitHostPort(s.Address)
 	file := filepath.Join(tb.TempDir(), "redis.conf")
 	text := fmt.Sprintf("bind 127.0.0.1\nport PORT\ndir %q\nsave \"\"\n%s\n", filepath.Dir(file), strings.Join(config, "\n"))
-	if err := os.WriteFile(file, []byte(strings.ReplaceAll(text, "PORT", s.Port)), 0o600); err != nil {
-		tb.Fatal(err)
-	}
+	testprog.Must(tb, os.WriteFile(file, []byte(strings.ReplaceAll(text, "PORT", s.Port)), 0o600))
 	if s.args = []string{file}; strings.Contains(text, "\nsentinel ") {
 		s.args = append(s.args, "--sentinel")
 	}
@@ -52,9 +50,7 @@ func (s *Server) URL() string { return "redis://" + s.Address }
 // Signal is for SIGSTOP and SIGCONT.
 func (s *Server) Signal(signal syscall.Signal) {
 	s.tb.Helper()
-	if err := s.Cmd.Process.Signal(signal); err != nil {
-		s.tb.Fatal(err)
-	}
+	testprog.Must(s.tb, s.Cmd.Process.Signal(signal))
 }
 
 // Do runs a command through redis-cli.

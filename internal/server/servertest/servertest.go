@@ -86,13 +86,13 @@ func (s *Server) Reload(want string) {
 func (s *Server) Signal(signal os.Signal, want string) {
 	s.tb.Helper()
 	before := strings.Count(s.Output.String(), want)
-	s.must(s.Cmd.Process.Signal(signal))
+	testprog.Must(s.tb, s.Cmd.Process.Signal(signal))
 	s.AwaitOutput(want, before+1)
 }
 
 // Write puts a file into the server's folder.
 func (s *Server) Write(name, text string) {
-	s.must(os.WriteFile(filepath.Join(s.Dir, name), []byte(text), 0o644))
+	testprog.Must(s.tb, os.WriteFile(filepath.Join(s.Dir, name), []byte(text), 0o644))
 }
 
 // Read returns a file of the server's folder, or "".
@@ -116,7 +116,7 @@ func (s *Server) Get(target string, headers ...string) Reply {
 		target = s.URL + target
 	}
 	request, err := http.NewRequest(http.MethodGet, target, nil)
-	s.must(err)
+	testprog.Must(s.tb, err)
 	for _, header := range headers {
 		name, value, _ := strings.Cut(header, ": ")
 		if request.Header.Add(name, value); name == "Host" {
@@ -124,10 +124,10 @@ func (s *Server) Get(target string, headers ...string) Reply {
 		}
 	}
 	response, err := s.Client.Do(request)
-	s.must(err)
+	testprog.Must(s.tb, err)
 	body, err := io.ReadAll(response.Body)
-	s.must(err)
-	s.must(response.Body.Close())
+	testprog.Must(s.tb, err)
+	testprog.Must(s.tb, response.Body.Close())
 	return Reply{response.StatusCode, response.Header, string(body), response.Proto}
 }
 
@@ -143,10 +143,3 @@ func (s *Server) Expect(status int, target string, headers ...string) Reply {
 
 // Metrics returns the text of /metrics.
 func (s *Server) Metrics() string { return s.Get("http://" + s.Admin + "/metrics").Body }
-
-func (s *Server) must(err error) {
-	s.tb.Helper()
-	if err != nil {
-		s.tb.Fatal(err)
-	}
-}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/crawlbrake/crawlbrake/internal/ranges"
+	"github.com/crawlbrake/crawlbrake/internal/robots"
 )
 
 // DelaySupport says what a crawler does with Crawl-delay in robots.txt.
@@ -86,6 +87,19 @@ func Find(name string) *Crawler {
 
 // ID is the name that flags take.
 func (c *Crawler) ID() string { return strings.ToLower(c.Name) }
+
+// MayBeRealSearch reports whether a claim is to be a search crawler, and is not shown to be false. c may be nil.
+func (c *Crawler) MayBeRealSearch(identity Identity) bool {
+	return c != nil && c.Purpose == Search && identity != Fake
+}
+
+// IgnoredDelay returns the Crawl-delay that a file addresses to the crawler in vain, or nil.
+func (c *Crawler) IgnoredDelay(file *robots.File) *robots.Delay {
+	if c.CrawlDelay != DelayIgnored {
+		return nil
+	}
+	return file.DelayFor(c.RobotsNames)
+}
 
 // SearchEngines returns the crawlers that feed a search index.
 func SearchEngines() []*Crawler { return searchEngines }

@@ -79,7 +79,7 @@ func answerTo(c *Claim) answer {
 	a := answer{status: int32(c.Status), verdict: c.Verdict, isRefused: c.Refused()}
 	if c.Target == endpoint.RobotsPath && endpoint.IsRead(c.Method) {
 		a.kind = uint8(endpoint.Robots)
-	} else if c.Identity != crawler.Fake && c.Crawler.Purpose == crawler.Search && (a.isRefused || a.isDenied()) {
+	} else if c.Crawler.MayBeRealSearch(c.Identity) && (a.isRefused || a.isDenied()) {
 		path, query, _ := strings.Cut(c.Target, "?")
 		if endpoint.Of(c.Method, endpoint.Clean(path), query) == endpoint.CrawlerFile {
 			a.kind = uint8(endpoint.CrawlerFile)

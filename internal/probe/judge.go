@@ -130,7 +130,7 @@ func (p *Probe) judgeCrawlDelay() {
 	}
 	var found *rules.Finding
 	for _, engine := range crawler.SearchEngines() {
-		if delay := p.robots.DelayFor(engine.RobotsNames); delay != nil && engine.CrawlDelay == crawler.DelayIgnored {
+		if delay := engine.IgnoredDelay(p.robots); delay != nil {
 			found = cmp.Or(found, new(rules.NewFinding(rules.CrawlDelayIgnored, engine.Name+" ignores Crawl-delay: "+delay.Value)))
 			found.Crawlers = append(found.Crawlers, engine.Name)
 		}

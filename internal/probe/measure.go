@@ -15,11 +15,12 @@ import (
 func (p *Probe) estimate() {
 	const enough = 5 // to count them, and not to time the gaps between them
 	limit, times := &Limit{}, p.refilled
-	if held := p.heldAdmitted(); held >= 2 && held <= len(times) {
+	held := p.heldAdmitted()
+	if held >= 2 && held <= len(times) {
 		times = times[:held] // these were timed more closely than the later ones
 	}
 	switch n := len(times); {
-	case p.heldAdmitted() >= enough:
+	case held >= enough:
 		limit.PerSecond = float64(n) / p.heldFor.Seconds()
 	case n >= 2:
 		limit.PerSecond = float64(n-1) / times[n-1].Sub(times[0]).Seconds()

@@ -67,9 +67,7 @@ type sender struct {
 func (s *sender) isVisitor() bool { return s.crawler == nil }
 
 // isSearch includes the unconfirmed, who may be real.
-func (s *sender) isSearch() bool {
-	return s.crawler != nil && s.crawler.Purpose == crawler.Search && s.identity != crawler.Fake
-}
+func (s *sender) isSearch() bool { return s.crawler.MayBeRealSearch(s.identity) }
 
 func (s *sender) isVerifiedSearch() bool { return s.isSearch() && s.identity == crawler.Verified }
 

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/crawlbrake/crawlbrake/internal/crawler"
 	"github.com/crawlbrake/crawlbrake/internal/engine"
 	"github.com/crawlbrake/crawlbrake/internal/htmlpage"
 	"github.com/crawlbrake/crawlbrake/internal/ranges"
@@ -120,7 +119,7 @@ func (h *History) askersLocked(now time.Duration) (rows []askerRow) {
 	for who, r := range h.askers {
 		row := askerRow{Name: "Visitors", Identity: string(who.identity)}
 		if who.crawler != nil {
-			row.Name, row.Matters = who.crawler.Name, who.crawler.Purpose == crawler.Search && who.identity != crawler.Fake
+			row.Name, row.Matters = who.crawler.Name, who.crawler.MayBeRealSearch(who.identity)
 		}
 		for over := range spans {
 			read := func(f fate) series { return r.counts[f][over].read(now) }

@@ -112,7 +112,7 @@ func judgeDelay(kept *RobotsFile) (faults []rules.Fault) {
 		file.Groups = append(file.Groups, group)
 	}
 	for _, engine := range crawler.SearchEngines() {
-		if engine.CrawlDelay == crawler.DelayIgnored && file.DelayFor(engine.RobotsNames) != nil {
+		if engine.IgnoredDelay(&file) != nil {
 			faults = append(faults, rules.Fault{Rule: rules.CrawlDelayIgnored, Severity: rules.Note, Message: engine.Name + " ignores the Crawl-delay that applies to it"})
 		}
 	}

@@ -110,14 +110,11 @@ func (c *collector) addUnknown(d doubt, site string) {
 
 // finish fills in a result, errors first.
 func (c *collector) finish(result *Result, sawAllSites bool) {
-	order := rules.All()
-	slices.SortStableFunc(c.findings, func(a, b *merged) int {
-		return cmp.Or(cmp.Compare(b.severity, a.severity), slices.Index(order, a.rule)-slices.Index(order, b.rule))
-	})
 	result.Findings, result.Unknown = make([]rules.Finding, len(c.findings)), make([]rules.Unknown, len(c.unknowns))
 	for i, m := range c.findings {
 		result.Findings[i] = m.finding()
 	}
+	slices.SortStableFunc(result.Findings, rules.Compare)
 	for i, m := range c.unknowns {
 		result.Unknown[i] = rules.Unknown{Reason: m.Reason, Place: PlaceOf(m.At), AtStake: m.atStake, Sites: m.sites.items}
 	}

@@ -91,14 +91,15 @@ func (j *judge) snippetRefusal(pass *crawl.Pass, visit *crawl.Visit, o *crawl.Ou
 		return nil
 	}
 	answer := j.crawler.Session.Assuming(o.Assumed).AskRefused(j.site.Server, pass.Request(visit.Probe))
-	for _, found := range rules.JudgeRefusal(rules.Response{Status: answer.Status, Header: answer.Header}, visit.Private || isTurnedAway(o.Idle)) {
+	isPrivate := visit.Private || isTurnedAway(o.Idle)
+	for _, found := range rules.JudgeRefusal(rules.Response{Status: answer.Status, Header: answer.Header}, isPrivate) {
 		f := fault{
 			rule: found.Rule, severity: found.Severity, at: cmp.Or(headerSource(answer, found.Header), answer.Cause), message: found.Message + ", when crawlbrake refuses",
 			remedy: "Keep this line away from the snippet's location @crawlbrake_refuse, and that location as it was printed.",
 		}
 		switch {
 		case !answer.Scope.InSnippet():
-			return []fault{j.strayRefusal(pass, visit, answer, visit.Private || isTurnedAway(o.Idle))}
+			return []fault{j.strayRefusal(pass, visit, answer, isPrivate)}
 		case headerDoubt(answer, found.Header) == nil:
 			faults = append(faults, f)
 		}

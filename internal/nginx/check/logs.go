@@ -60,7 +60,7 @@ func (j *judge) judgeCrawlDelay(pass *crawl.Pass) {
 		return
 	}
 	for _, engine := range pass.Engines() {
-		if delay := pass.Robots.DelayFor(engine.RobotsNames); delay != nil && engine.CrawlDelay == crawler.DelayIgnored {
+		if delay := engine.IgnoredDelay(pass.Robots.File); delay != nil {
 			f := fault{rule: rules.CrawlDelayIgnored, at: pass.Robots.Returned, message: engine.Name + " ignores Crawl-delay: " + delay.Value}
 			if f.at == nil {
 				f.place = rules.Place{File: pass.Robots.Path, Line: delay.Line, Column: 1, Source: delay.Source}

@@ -120,10 +120,10 @@ func (d *draft) commit() (changed bool, err error) {
 	return true, nil
 }
 
-// variable returns one of fix's own variables, with its "$". The names are
-// short because nginx refuses a long one at its default hash size.
+// usualPrefix is short because nginx refuses a long name at its default hash size.
 const usualPrefix = "cb_"
 
+// variable returns one of fix's own variables, with its "$".
 func (d *draft) variable(name string) string { return "$" + d.prefix + name }
 
 func (d *draft) defines(name string) bool { return d.MapOf(d.prefix+name) != nil }

@@ -65,12 +65,14 @@ func (r *Response) fill(request Request) error {
 		r.Check = view.NewCheck(check.Run(config, check.Options{Crawlers: check.DefaultCrawlers()}), source)
 		return nil
 	}
+	if request.Command == "fix" {
+		r.Notices = source.Notices
+		return r.addFix(config)
+	}
 	r.Notices, err = source.OneMain()
 	switch {
 	case err != nil:
 		return err
-	case request.Command == "fix":
-		return r.addFix(config)
 	case request.Command == "trace":
 		return r.addTrace(config, request)
 	}

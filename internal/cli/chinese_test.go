@@ -69,7 +69,7 @@ func TestEveryReportSpeaksChinese(t *testing.T) {
 		"check " + config:                           "sarif",
 		"trace " + config:                           "",
 		"fix " + config:                             "",
-		"fix --recipe zones " + config:              "",
+		"fix --log-status " + config:                "",
 		"logs" + log:                                "csv html",
 		"replay --suggest" + log:                    "",
 		"replay --config " + config + log:           "",
@@ -105,15 +105,13 @@ func TestEveryReportSpeaksChinese(t *testing.T) {
 func TestFixWritesTheSameBytesInChinese(t *testing.T) {
 	defer message.SetLanguage(message.English)
 	original := readFile(t, exampleDir+"/nginx.conf")
-	for _, recipe := range []string{"small", "zones"} {
-		english, chinese := writeFile(t, "nginx.conf", original), writeFile(t, "nginx.conf", original)
-		run(t, "fix", english, "--write", "--recipe", recipe).expect(0)
-		run(t, "fix", chinese, "--write", "--recipe", recipe, "--lang", "zh").expect(0, "已修改")
-		if got := readFile(t, chinese); got != readFile(t, english) || got == original {
-			t.Errorf("the %s recipe wrote\n%s", recipe, got)
-		}
-		run(t, "fix", chinese, "--undo").expect(0, "Restored")
+	english, chinese := writeFile(t, "nginx.conf", original), writeFile(t, "nginx.conf", original)
+	run(t, "fix", english, "--write").expect(0)
+	run(t, "fix", chinese, "--write", "--lang", "zh").expect(0, "已修改")
+	if got := readFile(t, chinese); got != readFile(t, english) || got == original {
+		t.Errorf("it wrote\n%s", got)
 	}
+	run(t, "fix", chinese, "--undo").expect(0, "Restored")
 }
 
 func TestHelpSpeaksChinese(t *testing.T) {

@@ -85,17 +85,15 @@ func TestEveryLimitOfAFolderIsJudgedOrNamed(t *testing.T) {
 	}
 }
 
-func TestFixSaysWhatItLeavesOutOfAFolder(t *testing.T) {
+func TestFixPatchesEachMainFileOfAFolder(t *testing.T) {
 	limited := mainWith(aZone + siteWith(aLimit))
 	t.Chdir(nginxtest.Write(t, files{
 		"nginx.conf": limited, "nginx.prod.conf": limited, "x/a/nginx.conf": limited, "x/b/nginx.conf": limited,
 	}))
-	run(t, "fix", "x").expect(2, "several main files")
-	run(t, "fix", ".", "--write", "--test-command=").expect(0, "leaves out 3 files", "nginx.prod.conf")
-	run(t, "check", "nginx.conf").expect(0)
-	if readFile(t, "nginx.prod.conf") != limited {
-		t.Error("fix changed a file that it said it left out")
-	}
+	run(t, "trace", "x").expect(2, "several main files")
+	run(t, "fix", "x").expect(0, "changes 2 files")
+	run(t, "fix", ".", "--write", "--test-command=").expect(0, "nginx.prod.conf")
+	run(t, "check", ".").expect(0)
 }
 
 func TestOnePanelsFoldersComeFromItsSettings(t *testing.T) {

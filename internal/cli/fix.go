@@ -30,11 +30,10 @@ func (a *app) fixCommand() *cobra.Command {
 	a.addStateDir(cmd)
 	format := addFormat(cmd)
 	cmd.Flags().BoolVar(&options.LogStatus, "log-status", false, message.HelpFixLogStatus())
-	recipe := addChoice(cmd, "recipe", message.HelpFixRecipe(),
-		string(fix.Small), string(fix.Zones))
+	cmd.Flags().BoolVar(&options.EditGenerated, "edit-generated", false, message.HelpFixEditGenerated())
 	cmd.Flags().StringVar(&options.Host, "host", "", message.HelpFixHost())
 	cmd.Flags().StringArrayVar(&options.CrawlerFiles, "crawler-file", nil, message.HelpFixCrawlerFile())
-	for _, flag := range []string{"write", "test-command", "recipe", "host", "crawler-file", "log-status"} {
+	for _, flag := range []string{"write", "test-command", "edit-generated", "host", "crawler-file", "log-status"} {
 		cmd.MarkFlagsMutuallyExclusive("undo", flag)
 	}
 
@@ -50,9 +49,6 @@ func (a *app) fixCommand() *cobra.Command {
 			a.warnOfUnfinished(config, disk.options.BackupDir)
 			return nil
 		}
-		if cmd.Flags().Changed("recipe") {
-			options.Recipe = fix.Recipe(recipe.value)
-		}
 		options.Ranges, err = a.rangeLists()
 		if err != nil {
 			return err
@@ -61,10 +57,11 @@ func (a *app) fixCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		config, err := in.loadOne(a, args)
+		config, err := in.load(a, args)
 		if err != nil {
 			return err
 		}
+		a.notify(config.Source.Notices)
 		plan, err := fix.Make(config, options)
 		if err != nil {
 			return err
@@ -89,8 +86,8 @@ func (a *app) fixCommand() *cobra.Command {
 // repeatCommand returns the command that gives the same patch.
 func repeatCommand(in input, options fix.Options) string {
 	words := []string{in.fixCommand()}
-	if options.Recipe != "" {
-		words = append(words, "--recipe", string(options.Recipe))
+	if options.EditGenerated {
+		words = append(words, "--edit-generated")
 	}
 	if options.Host != "" {
 		words = append(words, "--host", report.ShellWord(options.Host))

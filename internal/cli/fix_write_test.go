@@ -242,10 +242,9 @@ func TestUndoInACopyLeavesTheOriginal(t *testing.T) {
 }
 
 func TestThePrintedCommandRepeatsTheFlags(t *testing.T) {
-	const flags = "--recipe zones --host a1.example --crawler-file /a.xml --crawler-file /b.xml --backup-dir old --test-command true"
+	const flags = "--edit-generated --host a1.example --crawler-file /a.xml --crawler-file /b.xml --backup-dir old --test-command true"
 	s := newSitesTree(t)
 	s.fix(strings.Fields(flags)...).expect(0, s.main+" "+flags+" --write")
-	s.fix("--recipe", "big").expect(2, "one of small, zones")
 	s.fix("--write", "--undo").expect(2, "--undo and --write")
 	s.expect(s.original)
 }

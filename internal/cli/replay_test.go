@@ -146,7 +146,7 @@ func TestSuggestedNginxLinesServeCrawlerFiles(t *testing.T) {
 	sitemaps := strings.ReplaceAll(burstOf(300, "66.249.66.1", "Googlebot/2.1", 60), "/a ", "/sitemap.xml ")
 	log := writeFile(t, "access.log", burstOf(3, "66.249.66.1", "Googlebot/2.1", 0)+sitemaps)
 	s := replayOf(t, log, "--suggest").Suggestion.Nginx
-	if s.Tightest != (replay.Budget{PerSecond: 1, Burst: 2}) || s.Files.Burst != 2*299 || strings.Contains(s.HTTP, "map ") {
+	if s.Tightest != (replay.Budget{PerSecond: 1, Burst: 2}) || s.Files.Burst != 800 || strings.Contains(s.HTTP, "map ") {
 		t.Errorf("it suggests %+v", s)
 	}
 	dir := nginxtest.Write(t, map[string]string{
@@ -162,7 +162,7 @@ func TestSuggestedNginxLinesServeCrawlerFiles(t *testing.T) {
 		t.Fatal("the limit cannot be filled")
 	}
 	for _, target := range []string{"/robots.txt", "/sitemap.xml"} {
-		if reply := get(target); reply.Status != 200 || reply.ReqStatus != "REJECTED" {
+		if reply := get(target); reply.Status != 200 || reply.ReqStatus != "PASSED" {
 			t.Errorf("%s: %+v", target, reply)
 		}
 	}
@@ -171,6 +171,14 @@ func TestSuggestedNginxLinesServeCrawlerFiles(t *testing.T) {
 			reply.Joined("Cache-Control") != "no-store" {
 			t.Errorf("%s: %+v", target, reply)
 		}
+	}
+}
+
+func TestSuggestedNginxLinesTrustOnlyTheProxiesOfTheLog(t *testing.T) {
+	line := strings.TrimSuffix(burstOf(1, "172.18.0.1", "curl/8", 0), "\n") + ` "203.0.113.9, 10.0.0.7"` + "\n"
+	lines := replayOf(t, writeFile(t, "access.log", line), "--suggest").Suggestion.Nginx.HTTP
+	if !strings.Contains(lines, "set_real_ip_from 10.0.0.7/32;\nset_real_ip_from 172.18.0.1/32;") || strings.Count(lines, "real_ip_from") != 2 {
+		t.Errorf("it suggests:\n%s", lines)
 	}
 }
 

@@ -99,21 +99,18 @@ func TestFixKeepsWhatVarsFill(t *testing.T) {
 		"server {\nserver_name {{ name }};\nroot /srv/{{ name }};\nadd_header X-Site {{ name }} always;\n{% if on %}\n" +
 		"limit_req zone={{ zone }} burst={{ burst }} nodelay;\n{% endif %}\nlocation / { proxy_pass http://{{ backend }}; }\n}\n"
 	values := map[string]string{"zone": "myzone", "rate": "17", "burst": "73", "name": "my.example", "backend": "127.0.0.1:9", "on": "true"}
-	for _, recipe := range []string{"small", "zones"} {
-		args := []string{writeFile(t, "nginx.conf.j2", mainWith(text))}
-		for name, value := range values {
-			args = append(args, "--var", name+"="+value)
-		}
-		run(t, append([]string{"fix", "--recipe", recipe, "--write", "--test-command="}, args...)...).expect(0)
-		patched := readFile(t, args[0])
-		for _, value := range values {
-			if strings.Contains(patched, value) {
-				t.Errorf("%s: the value %s was written into\n%s", recipe, value, patched)
-			}
-		}
-		// The zones recipe cannot copy a limit that a template fills in.
-		run(t, append([]string{"check"}, args...)...).expect(map[string]int{"small": 0, "zones": 1}[recipe])
+	args := []string{writeFile(t, "nginx.conf.j2", mainWith(text))}
+	for name, value := range values {
+		args = append(args, "--var", name+"="+value)
 	}
+	run(t, append([]string{"fix", "--write", "--test-command="}, args...)...).expect(0)
+	patched := readFile(t, args[0])
+	for _, value := range values {
+		if strings.Contains(patched, value) {
+			t.Errorf("the value %s was written into\n%s", value, patched)
+		}
+	}
+	run(t, append([]string{"check"}, args...)...).expect(0)
 }
 
 func TestNginxAgreesWithEachBranchBeforeAndAfterFix(t *testing.T) {

@@ -4,29 +4,26 @@ package message
 var (
 	FixChanged         = with1[string]("Changed {files}.")
 	FixPatchChanges    = with1[int]("This patch changes {count} file.", "This patch changes {count} files.")
-	FixProved          = text("The model confirms that no idle answer changes, and that pages stay limited.")
+	FixProved          = text("The model confirms that no idle answer changes, and that each request is still counted.")
+	FixNeedsNewerNginx = text("The patch needs nginx 1.17.6 or later.")
 	FixOnlyByHand      = text("No file can be patched. The lines to add are below.")
 	FixNoPatch         = text("No patch is offered, because none could be proved.")
 	FixNothingToChange = text("Nothing to change: these limits have no fault that fix can patch.")
-	FixNewZones        = text("The zones have new names, and the old ones stay declared. Update any fail2ban " +
-		"filter or alert that matches an old name.")
-	FixZoneRenamed     = with3[string, string, string]("{old} becomes {pages}, with {files} for sitemaps, feeds and llms.txt.")
 	FixNoteLabel       = text("Note:")
 	FixNoteForLabel    = with1[string]("Note for {sites}:")
 	FixCoveredLabel    = text("Covered:")
 	FixNotCoveredLabel = text("Not covered:")
-	FixUncoveredPath   = with1[string]("{path} stays limited.")
+	FixUncoveredPath   = with1[string]("{path} still shares the budget of pages.")
 	FixNotFixedLabel   = text("not fixed")
 	FixLeftSite        = with1[string]("{site} gets no patch.")
 	FixOnlyRefusals    = text("No limit here can refuse a crawler file. The patch only makes each refusal a 429 " +
 		"with Retry-After.")
-	FixUncoveredOthers = text("Any other path stays limited, such as a child of a sitemap index or a feed with " +
-		"another name. Add each with --crawler-file PATH.")
-	FixLeftAfterPatch = text("Left for you, with line numbers as they will be after the patch:")
-	FixLeft           = text("Left for you:")
-	FixSameLines      = text("The lines are the same as for the site above.")
-	FixProvedLines    = text("The model confirms these lines:")
-	FixUnprovedLines  = text("Supply what is missing and run fix again. Or write these lines, which are not " +
+	FixUncoveredOthers = text("Any other path, such as a feed with another name. Add each with --crawler-file PATH.")
+	FixLeftAfterPatch  = text("Left for you, with line numbers as they will be after the patch:")
+	FixLeft            = text("Left for you:")
+	FixSameLines       = text("The lines are the same as for the site above.")
+	FixProvedLines     = text("The model confirms these lines:")
+	FixUnprovedLines   = text("Supply what is missing and run fix again. Or write these lines, which are not " +
 		"proved for this site:")
 	FixMoreSites = with1[int](
 		"... and {count} more site; --format json lists them all.",

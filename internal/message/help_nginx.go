@@ -33,16 +33,16 @@ var (
 
 // The help of fix.
 var (
-	HelpFix     = text("Patch an nginx config so that its limits cannot refuse robots.txt")
-	HelpFixLong = text("Patch an nginx config so that its limits cannot refuse robots.txt, and so that every\n" +
+	HelpFix     = text("Patch an nginx config so that pages cannot get robots.txt refused")
+	HelpFixLong = text("Patch an nginx config so that pages cannot get robots.txt refused, and so that every\n" +
 		"refusal is a 429 with Retry-After. It prints a diff, and changes nothing without --write.")
-	HelpFixLogStatus   = text("add $limit_req_status to the log format, which other programs may read")
-	HelpFixRecipe      = text("small adds a few lines to each server; zones gives crawler files their own budget")
-	HelpFixHost        = text("patch only the site of `HOST`")
-	HelpFixCrawlerFile = text("also keep `PATH` from being refused (repeatable)")
-	HelpFixWrite       = text("apply the patch, and keep a backup")
-	HelpFixUndo        = text("restore the last backup, unless a file has been edited since")
-	HelpFixBackupDir   = text("keep the backup under `DIR` (default: .crawlbrake-backup beside the config)")
-	HelpFixTestCommand = text("run `CMD` after writing, and roll back if it fails; empty for none (default: nginx -t, if " +
+	HelpFixLogStatus     = text("add $limit_req_status to the log format, which other programs may read")
+	HelpFixEditGenerated = text("patch a file although its header says that a program writes it")
+	HelpFixHost          = text("patch only the site of `HOST`")
+	HelpFixCrawlerFile   = text("also keep pages from getting `PATH` refused (repeatable)")
+	HelpFixWrite         = text("apply the patch, and keep a backup")
+	HelpFixUndo          = text("restore the last backup, unless a file has been edited since")
+	HelpFixBackupDir     = text("keep the backup under `DIR` (default: .crawlbrake-backup beside the config)")
+	HelpFixTestCommand   = text("run `CMD` after writing, and roll back if it fails; empty for none (default: nginx -t, if " +
 		"this machine's nginx loads the config)")
 )

@@ -4,13 +4,12 @@ package message
 var (
 	RobotsLimitedSummary = text("Other traffic can get robots.txt refused")
 	RobotsLimitedDetail  = text("A rate limit counts robots.txt, and other requests can use up that limit. A " +
-		"location of its own does not help, because it inherits the limit. These do help: a zone of its own, a larger " +
-		"burst than any other request has, or asking again after a refusal. If the cause of a 429 or 503 cannot be seen, " +
+		"location of its own does not help, because it inherits the limit. These do help: a zone of its own, or a larger " +
+		"burst than any other request has. If the cause of a 429 or 503 cannot be seen, " +
 		"the finding says so. It is a warning for a limit_conn of 100 or more for each address, which a crawler is " +
 		"unlikely to reach. The max_conns of an upstream counts as a limit too; from 1,000 connections, that is a warning.")
 	RobotsLimitedRemedy      = text("Serve robots.txt even when the rate limit is full.")
-	RobotsLimitedNginxRemedy = text("Have nginx serve robots.txt even when a limit is full, by asking again after a " +
-		"refusal.")
+	RobotsLimitedNginxRemedy = text("Count robots.txt in a budget of its own, so that pages cannot use it up.")
 
 	RobotsLimitedTimes = with2[string, int](
 		"{crawler} was refused robots.txt once.",
@@ -51,9 +50,8 @@ var (
 	CrawlerFileLimitedCost = text("A crawler that has just read some pages can be refused the list of what is new, so " +
 		"new pages are found later.")
 	CrawlerFileLimitedRemedy      = text("Serve these files even when the rate limit is full.")
-	CrawlerFileLimitedNginxRemedy = text("Have nginx serve these files even when a limit is full, by asking again after a " +
-		`refusal. If "crawlbrake fix" does not cover a file, name it with --crawler-file, or use --recipe zones to give ` +
-		"such files a budget of their own.")
+	CrawlerFileLimitedNginxRemedy = text("Count these files in a budget of their own, so that pages cannot use it up. " +
+		`If "crawlbrake fix" does not cover a file, name it with --crawler-file.`)
 
 	CrawlerFileLimitedTimes = with2[string, int](
 		"{crawler} was refused a sitemap, a feed or llms.txt once.",

@@ -11,10 +11,11 @@ var (
 
 // The rule exemption-too-wide.
 var (
-	ExemptionTooWideSummary = text("An exemption also covers URLs that are not crawler files")
+	ExemptionTooWideSummary = text("An exemption for crawler files lets too much through")
 	ExemptionTooWideDetail  = text("It is tried with URLs such as /robots.txt?s=x and /robots.txt/../search, and " +
-		"reported if one gets to the application or to a page. Where nginx asks again after a refusal, //admin/feed and " +
-		"made-up sitemap names are tried too. It is an error if such a URL gets past deny, a password or internal.")
+		"reported if one gets to the application or to a page. Where nginx asks again after a refusal, any URL that " +
+		"then reaches the application is reported. It is an error if a request gets past deny, a password or internal, " +
+		"or if a cache can give one user's feed to another.")
 	ExemptionTooWideCost   = text("Anyone can use such a URL to load the site without a limit.")
 	ExemptionTooWideRemedy = text("Match the whole of $request_uri, anchored at both ends.")
 )
@@ -22,8 +23,8 @@ var (
 // The rule unused-zone-edited.
 var (
 	UnusedZoneEditedSummary = text("A zone that fix replaced differs from the zone in force")
-	UnusedZoneEditedDetail  = text(`The zones recipe of "crawlbrake fix" moves the limits from a zone NAME to ` +
-		"NAME_pages, and leaves the old line. The rule applies when no limit uses the old zone, and the two differ in " +
+	UnusedZoneEditedDetail  = text(`An earlier "crawlbrake fix" moved the limits from a zone NAME to ` +
+		"NAME_pages, and left the old line. The rule applies when no limit uses the old zone, and the two differ in " +
 		"rate, key or size.")
 	UnusedZoneEditedCost = text("An edit to the old line changes nothing, so the site is not limited as that line " +
 		"says.")
@@ -55,12 +56,20 @@ var (
 	RefusalMadeByBackend = with2[string, string](
 		"The application makes the page for a refusal, through the {directive} at {place}.")
 
-	ExemptionAlsoCovers      = with2[string, string]("The exemption for {file} also lets {path} through without a limit.")
-	ExemptionAsksAgain       = with1[string]("nginx asks again for {path} after a limit has refused it, so that URL has no limit.")
-	ExemptionBypasses        = with2[string, string](`The request then also gets past the "{directive}" at {place}.`)
-	ExemptionBypassCost      = text("Anyone who fills the limit can reach a part of the site that is meant to be closed.")
-	ExemptionExactTestRemedy = text("List the exact paths, and match the whole request line. Write this test, with your " +
-		"own paths added:")
+	ExemptionAlsoCovers       = with2[string, string]("The exemption for {file} also lets {path} through without a limit.")
+	ExemptionAsksAgain        = with1[string]("nginx asks again for {path} after a limit has refused it, so that URL has no limit.")
+	ExemptionBypasses         = with2[string, string](`The request then also gets past the "{directive}" at {place}.`)
+	ExemptionBypassCost       = text("Anyone who fills the limit can reach a part of the site that is meant to be closed.")
+	ExemptionStopAskingRemedy = text(`Delete the lines that ask again, and run "crawlbrake fix". It gives the crawler ` +
+		"files a budget of their own.")
+	ExemptionFixReplaces = text(`"crawlbrake fix" replaces these lines, and gives the crawler files a budget of their own.`)
+	ExemptionPassesLogin = with2[string, string]("When a limit refuses the subrequest of the auth_request at {place}, " +
+		"nginx asks for {path} in its place, and takes the answer for a login.")
+	ExemptionCacheLeaks = with1[string]("These lines cache {paths} for everyone, even if the application marks the " +
+		"answer as private.")
+	ExemptionCacheLeaksCost   = text("A stranger can get the feed of a user who is signed in.")
+	ExemptionCacheLeaksRemedy = with2[string, string](`Delete this line, and the "{directive}" at {place}. ` +
+		`Then run "crawlbrake fix", which limits these files without a cache.`)
 
 	ZoneWasReplaced = with3[string, string, string]("No limit uses zone {old}, because zone {new} at {place} replaced it.")
 	ZoneRateDiffers = with2[string, string]("The rate {old} in this line has no effect, and the rate in force is {new}.")

@@ -36,7 +36,7 @@ func (p *Printer) Diff(diff string) {
 func (p *Printer) Fix(f *Fix) {
 	switch {
 	case f.Written:
-		p.paragraph("", message.Join(message.FixChanged(message.ShortList(f.Files)), message.FixProved()))
+		p.paragraph("", message.Join(message.FixChanged(message.ShortList(f.Files)), f.Promise()))
 	case len(f.Files) > 0:
 		p.end()
 		p.paragraph("", f.Outcome())
@@ -46,13 +46,6 @@ func (p *Printer) Fix(f *Fix) {
 		p.Line(f.Outcome())
 	}
 	p.coverage(f.Sites)
-	if len(f.Zones) > 0 {
-		p.end()
-		p.paragraph("", message.FixNewZones())
-		for _, z := range f.Zones {
-			p.Line("  " + message.FixZoneRenamed(z.Old, z.Pages, z.Files))
-		}
-	}
 	for _, c := range f.Cautions {
 		p.end()
 		label := message.FixNoteLabel()
@@ -69,7 +62,7 @@ func (p *Printer) Fix(f *Fix) {
 
 const coverageLabelWidth = 14
 
-// coverage lists the files that the patch frees.
+// coverage lists the files that get a budget of their own.
 func (p *Printer) coverage(sites []fix.Patched) {
 	entries, names := wording.GroupByCoverage(sites)
 	for i, entry := range entries {

@@ -19,7 +19,7 @@ func TestRobotsLimited(t *testing.T) {
 		"by another site":  {inZone(Limit{FilledBy: FilledByOtherSite, FilledByName: "b.test"}), "error fixable", "to b.test"},
 		"by one path":      {inZone(Limit{FilledBy: FilledByPath, FilledByName: "/api"}), "error fixable", "for /api"},
 		"only by itself":   {inZone(Limit{FilledBy: FilledByItself}), "", ""},
-		"99 connections":   {inZone(Limit{Connections: 99, PerAddress: true}), "error fixable", "by asking again"},
+		"99 connections":   {inZone(Limit{Connections: 99, PerAddress: true}), "error fixable", "a budget of its own"},
 		"100 connections":  {inZone(Limit{Connections: 100, PerAddress: true}), "warning fixable", "100 connections"},
 		"100 shared ones":  {inZone(Limit{Connections: 100}), "error fixable", ""},
 

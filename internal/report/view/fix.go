@@ -14,7 +14,7 @@ type Fix struct {
 	Outcome string   `json:"outcome"`
 	Diff    []string `json:"diff,omitempty"`
 	Round   *Round   `json:"round,omitempty"` // after the patch
-	// Coverage lists the files that the patch frees, and Notes its consequences.
+	// Coverage lists the files that get a budget of their own, and Notes its consequences.
 	Coverage    []Note  `json:"coverage,omitempty"`
 	Notes       []Note  `json:"notes,omitempty"`
 	LeftHeading string  `json:"leftHeading"`
@@ -59,13 +59,6 @@ func coverageNotes(f *wording.Patch) (notes []Note) {
 }
 
 func cautionNotes(f *wording.Patch) (notes []Note) {
-	if len(f.Zones) > 0 {
-		note := Note{Heading: message.FixNoteLabel(), Text: message.FixNewZones()}
-		for _, z := range f.Zones {
-			note.Lines = append(note.Lines, message.FixZoneRenamed(z.Old, z.Pages, z.Files))
-		}
-		notes = append(notes, note)
-	}
 	for _, c := range f.Cautions {
 		note := Note{Heading: message.FixNoteLabel(), Text: c.Text, Lines: c.Lines}
 		if len(c.Sites) > 0 {

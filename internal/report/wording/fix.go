@@ -16,7 +16,7 @@ type Patch struct {
 	Diff     string        `json:"diff"`
 	Folder   string        `json:"patch_in"` // where "patch -p1" applies the diff
 	Sites    []fix.Patched `json:"sites"`
-	Zones    []fix.Renamed `json:"zones"`
+	Zones    []fix.Zone    `json:"zones"`
 	Cautions []fix.Caution `json:"cautions"`
 	Left     []Leftover    `json:"left"`
 	// Findings and Unknown are what a check of the patched config gives.
@@ -40,7 +40,7 @@ func SummariseFix(plan *fix.Plan, options fix.Options) (*Patch, error) {
 	summary := &Patch{
 		Files: []string{}, Left: []Leftover{},
 		Sites: append([]fix.Patched{}, plan.Sites...),
-		Zones: append([]fix.Renamed{}, plan.Zones...), Cautions: append([]fix.Caution{}, plan.Cautions...),
+		Zones: append([]fix.Zone{}, plan.Zones...), Cautions: append([]fix.Caution{}, plan.Cautions...),
 		Findings: after.Findings, Unknown: after.Unknown,
 	}
 	for _, change := range plan.Changes {
@@ -61,13 +61,18 @@ func SummariseFix(plan *fix.Plan, options fix.Options) (*Patch, error) {
 func (f *Patch) Outcome() string {
 	switch {
 	case len(f.Files) > 0:
-		return message.Join(message.FixPatchChanges(len(f.Files)), message.FixProved())
+		return message.Join(message.FixPatchChanges(len(f.Files)), f.Promise())
 	case slices.ContainsFunc(f.Left, func(left Leftover) bool { return left.Proved }):
 		return message.FixOnlyByHand()
 	case len(f.Left) > 0:
 		return message.FixNoPatch()
 	}
 	return message.FixNothingToChange()
+}
+
+// Promise says what was proved, and what the patch needs.
+func (f *Patch) Promise() string {
+	return message.Join(message.FixProved(), message.FixNeedsNewerNginx())
 }
 
 // GroupByCoverage returns one entry for the sites that have the same files, and their names.
@@ -88,7 +93,7 @@ func GroupByCoverage(sites []fix.Patched) (entries []fix.Patched, names [][]stri
 	return entries, names
 }
 
-// CoverageDetails lists the files that a patch frees on a site, and those that it does not.
+// CoverageDetails lists the files of a site that get a budget of their own, and those that do not.
 func CoverageDetails(site fix.Patched) (details []Detail) {
 	if len(site.Covered) > 0 {
 		details = append(details, Detail{message.FixCoveredLabel(), strings.Join(site.Covered, " ")})
@@ -122,9 +127,10 @@ func (left Leftover) Headline() string {
 	return message.Join(message.FixLeftSite(left.Site), left.Reason)
 }
 
-// LinesHeading introduces the lines to write by hand. It is empty if the advice replaces them.
+// LinesHeading introduces the lines to write by hand. It is empty if there are none, or if the advice replaces them.
 func (left Leftover) LinesHeading() string {
 	switch {
+	case len(left.Lines) == 0:
 	case left.Proved:
 		return message.FixProvedLines()
 	case left.Advice == "":

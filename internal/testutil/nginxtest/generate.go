@@ -27,6 +27,7 @@ func Generate(seed uint64) Generated {
 		}
 	}
 	maps.Copy(g.files, cornerFiles)
+	maps.Copy(g.files, trapFiles)
 	g.files["html/always.html"] = "always"
 	g.files["nginx.conf"] = "events {}\n" + g.http()
 	site := Generated{Files: g.files}
@@ -34,6 +35,7 @@ func Generate(seed uint64) Generated {
 		site.Requests = append(site.Requests, g.request(target))
 	}
 	site.Requests = append(site.Requests, g.cornerRequests()...)
+	site.Requests = append(site.Requests, g.trapRequests()...)
 	return site
 }
 
@@ -110,6 +112,7 @@ func (g *generator) http() string {
 	}
 	lines = append(lines, "root html;")
 	lines = append(lines, g.cornerVariables()...)
+	lines = append(lines, g.trapVariables()...)
 	lines = append(lines, g.settings(20)...)
 	isDefault := g.IntN(4)
 	for i, names := range g.some(1+g.IntN(3), "example.com", "example.com www.example.com", ".example.com",
@@ -217,7 +220,7 @@ func (g *generator) server() []string {
 		`~ \.php$`, `~* \.(txt|xml)$`, `~ ^/(robots\.txt|sitemap\.xml)$`, `~ ^/(?!api)(\w+)\.html$`) {
 		lines = append(lines, g.location(heading, true))
 	}
-	return slices.Concat(lines, g.corners(),
+	return slices.Concat(lines, g.corners(), g.traps(),
 		g.maybe(90, block("location @app", append(g.settings(15), "proxy_pass http://"+backendAddress+";"))),
 		g.maybe(90, block("location @busy",
 			append(g.headers(60),

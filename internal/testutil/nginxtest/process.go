@@ -31,6 +31,15 @@ type Request struct {
 	UserAgent string
 	From      string // a loopback address; 127.0.0.1 if empty
 	Headers   [][2]string
+	HTTP2     bool // only for Get
+}
+
+func (r Request) dialer() *net.Dialer {
+	// Binding to 127.0.0.1 would soon use up the ports that other tests listen on.
+	if r.From == "" || r.From == "127.0.0.1" {
+		return &net.Dialer{}
+	}
+	return &net.Dialer{LocalAddr: &net.TCPAddr{IP: net.ParseIP(r.From)}}
 }
 
 // A Reply is what nginx answered.
@@ -144,12 +153,7 @@ func (p *Process) await(what string, done func() bool) {
 
 func (p *Process) send(r Request, extra string) *net.TCPConn {
 	p.site.tb.Helper()
-	var dialer net.Dialer
-	// Binding to 127.0.0.1 would soon use up the ports that other tests listen on.
-	if r.From != "" && r.From != "127.0.0.1" {
-		dialer.LocalAddr = &net.TCPAddr{IP: net.ParseIP(r.From)}
-	}
-	c, err := dialer.Dial("tcp4", p.site.address)
+	c, err := r.dialer().Dial("tcp4", p.site.address)
 	testprog.Must(p.site.tb, err)
 	testprog.Must(p.site.tb, c.SetDeadline(time.Now().Add(patience)))
 	if r.Method == "" {
@@ -191,6 +195,9 @@ func (p *Process) verdicts() (reply Reply) {
 // Get makes one request, and follows no redirect.
 func (p *Process) Get(r Request) Reply {
 	p.site.tb.Helper()
+	if r.HTTP2 {
+		return p.getOverHTTP2(r)
+	}
 	c := p.send(r, "")
 	var body []byte
 	response, err := http.ReadResponse(bufio.NewReader(c), &http.Request{Method: r.Method})

@@ -129,7 +129,7 @@ func (s *Site) render(block []*conf.Directive, parent string) string {
 			name == "proxy_pass" && strings.ContainsAny(d.Arg(0), ".$") && !strings.HasPrefix(d.Arg(0), "http://"+backendAddress):
 			s.tb.Fatalf("%s: the harness does not run %s", d.Place(), text)
 		case name == "listen":
-			text = strings.Replace(text, "80", s.address, 1)
+			text = s.listens(text)
 		case s.asIs && strings.HasPrefix(name, "limit_"):
 		case name == "limit_req_zone":
 			for _, arg := range d.Args {
@@ -150,11 +150,16 @@ func (s *Site) render(block []*conf.Directive, parent string) string {
 		if name == "http" {
 			prologue = httpSettings
 		} else if name == "server" && !conf.Holds(conf.Expand(d.Block), "listen") {
-			prologue = "listen " + s.address + ";\n"
+			prologue = s.listens("listen 80") + ";\n"
 		}
 		fmt.Fprintf(&out, "%s {\n%s%s}\n", text, prologue, s.render(d.Block, name))
 	}
 	return out.String()
+}
+
+// listens turns a listen on port 80 into one for HTTP/1.1 and one for HTTP/2.
+func (s *Site) listens(text string) string {
+	return strings.Replace(text, "80", s.address, 1) + ";\n" + strings.Replace(text, "80", s.http2Address()+" http2", 1)
 }
 
 // Measure returns a request's answer from a new nginx, then its answer once

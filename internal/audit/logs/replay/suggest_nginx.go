@@ -2,6 +2,9 @@ package replay
 
 import (
 	"fmt"
+	"maps"
+	"net/netip"
+	"slices"
 	"strings"
 	"time"
 
@@ -9,17 +12,16 @@ import (
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/fix"
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/model"
 	"github.com/crawlbrake/crawlbrake/internal/budget"
-	"github.com/crawlbrake/crawlbrake/internal/web/endpoint"
 )
 
-const pagesZone, filesZone = "cb_pages", "cb_files"
+const pagesZone = "cb_pages"
 
 // An NginxSuggestion is one limit for each address, since nginx cannot verify a crawler.
 type NginxSuggestion struct {
 	HTTP   string `json:"http"`   // lines for the http block
 	Server string `json:"server"` // and for the top of the server block
 	Pages  Budget `json:"pages"`  // assets included
-	Files  Budget `json:"files"`  // for "fix --recipe zones"; the lines do not use it
+	Files  Budget `json:"files"`  // for robots.txt, and again for the other crawler files
 	// Tightest is the least for Pages that would have been enough for this log.
 	Tightest Budget  `json:"tightest"`
 	Result   *Result `json:"replay"`
@@ -27,96 +29,107 @@ type NginxSuggestion struct {
 
 // A charge is how the suggested lines treat one request.
 type charge struct {
-	bucket       int32 // from 1, or 0 if none counts it
-	kind         uint8 // an endpoint.Kind, as the zones recipe sees it
-	isAskedAgain bool  // once the bucket is empty
+	bucket int32 // from 1, or 0 if none counts it
+	isFile bool
 }
 
 func (s *NginxSuggestion) find(p goal, proxies Proxies, bots heavyBots) error {
-	if !p.has(func(r *request) bool { return r.client != r.peer }) {
-		proxies.Networks = nil
-	}
-	s.Pages = Budget{1, 0}
-	shape, err := s.write(proxies, nil)
+	networks := proxies.seenIn(p.Traffic)
+	s.Pages = leastNginx
+	shape, err := s.write(networks, nil)
 	if err != nil {
 		return err
 	}
 	trial := newNginxTrial(p, shape)
-	s.Tightest = tightest(trial.holdsWithSmallRecipe)
+	s.Tightest = tightest(func(pages Budget) bool { return trial.holds(pages, nil) })
 	s.Pages = s.Tightest.withRoom(leastNginx)
-	usual := fix.FilesBudget(s.Pages.named(pagesZone), filesZone)
-	s.Files = Budget{int(usual.Rate / budget.PerSecond(1)), usual.Burst}
-	if !trial.holdsWithZones(s.Pages, s.Files.withoutRoom()) {
-		s.Files = tightest(func(files Budget) bool { return trial.holdsWithZones(s.Pages, files) }).withRoom(s.Files)
+	// fix knows no log. If a crawler in this one fetched more files at once than fix allows for, the burst grows.
+	s.Files = Budget{s.Pages.PerSecond, fix.MostBurst}
+	for s.Files.Burst < 2*len(p.requests) && !trial.holds(s.Pages, &Budget{s.Files.PerSecond / 2, s.Files.Burst / 2}) {
+		s.Files.Burst *= 2
 	}
-	found, err := s.write(proxies, bots)
+	found, err := s.write(networks, bots)
 	if err == nil {
 		s.Result, _ = p.play(found)
 	}
 	return err
 }
 
-// An nginxTrial tries budgets. The model says once how each request is treated, so that a trial is only arithmetic.
-type nginxTrial struct {
-	goal
-	charges      []charge
-	pages, files []budget.Bucket
-}
-
-// newNginxTrial takes the suggested lines with no burst.
-func newNginxTrial(p goal, shape *nginxLimiter) *nginxTrial {
-	t := &nginxTrial{goal: p, charges: make([]charge, len(p.requests))}
-	idle, full := shape.newRun(p.Traffic), shape.newRun(p.Traffic)
-	numbers := map[zoneKey]int32{}
-	for i := range p.requests {
-		r, c := &p.requests[i], &t.charges[i]
-		if r.path == "" {
+// seenIn returns the proxies that the lines should trust: those that the user named, and of the private networks only
+// the addresses that passed on a request in this log.
+func (p Proxies) seenIn(t *Traffic) (networks []netip.Prefix) {
+	if !t.has(func(r *request) bool { return r.client != r.peer }) {
+		return nil
+	}
+	isPrivate := func(address netip.Addr) bool { return !address.IsGlobalUnicast() || address.IsPrivate() }
+	if p.Trusted != nil {
+		return p.Networks
+	}
+	seen := map[netip.Addr]bool{}
+	for r := range t.asLogged {
+		if r.client == r.peer {
 			continue
 		}
-		for _, count := range idle.answer(r).Counts {
+		seen[r.peer] = true
+		for _, hop := range slices.Backward(strings.Split(r.forwarded, ",")) {
+			address, err := netip.ParseAddr(strings.TrimSpace(hop))
+			if err != nil || address == r.client {
+				break
+			}
+			seen[address] = true
+		}
+	}
+	for _, network := range p.Networks {
+		if !isPrivate(network.Addr()) && p.CDN != "" {
+			networks = append(networks, network)
+		}
+	}
+	for _, address := range slices.SortedFunc(maps.Keys(seen), netip.Addr.Compare) {
+		if !slices.ContainsFunc(networks, func(network netip.Prefix) bool { return network.Contains(address) }) {
+			networks = append(networks, netip.PrefixFrom(address, address.BitLen()))
+		}
+	}
+	return networks
+}
+
+// An nginxTrial tries budgets. The model says once how each request is treated, so that a trial is only arithmetic.
+type nginxTrial struct {
+	goal    goal
+	charges []charge
+	buckets []budget.Bucket
+}
+
+func newNginxTrial(p goal, shape *nginxLimiter) *nginxTrial {
+	t := &nginxTrial{goal: p, charges: make([]charge, len(p.requests))}
+	idle := shape.newRun(p.Traffic)
+	numbers := map[zoneKey]int32{}
+	for i := range p.requests {
+		if p.requests[i].path == "" {
+			continue
+		}
+		answer := idle.answer(&p.requests[i])
+		for _, count := range answer.Counts {
 			if numbers[keyOf(count)] == 0 {
 				numbers[keyOf(count)] = int32(len(numbers) + 1)
 			}
-			c.bucket = numbers[keyOf(count)]
-		}
-		if r.kind == endpoint.Robots || r.kind == endpoint.CrawlerFile {
-			c.kind = uint8(endpoint.Classify(r.target))
-			full.decide(r, 0) // empties the bucket
-			c.isAskedAgain = full.decide(r, 0).isAskedAgain
+			t.charges[i] = charge{numbers[keyOf(count)], answer.CountedFirst}
 		}
 	}
-	t.pages = make([]budget.Bucket, len(numbers)+1)
-	t.files = make([]budget.Bucket, len(numbers)+1)
+	t.buckets = make([]budget.Bucket, len(numbers)+1)
 	return t
 }
 
-// holdsWithSmallRecipe has crawler files spend the budget for pages, although they are never refused.
-func (t *nginxTrial) holdsWithSmallRecipe(pages Budget) bool {
-	return t.try(func(c charge, now time.Duration) bool {
-		isAdmitted := take(&t.pages[c.bucket], pages, now)
-		return isAdmitted || c.isAskedAgain
-	})
-}
-
-func (t *nginxTrial) holdsWithZones(pages, files Budget) bool {
-	return t.try(func(c charge, now time.Duration) bool {
-		switch endpoint.Kind(c.kind) {
-		case endpoint.Robots:
-			return true
-		case endpoint.CrawlerFile:
-			return take(&t.files[c.bucket], files, now)
-		}
-		return take(&t.pages[c.bucket], pages, now)
-	})
-}
-
-func (t *nginxTrial) try(isServed func(charge, time.Duration) bool) bool {
-	clear(t.pages)
-	clear(t.files)
+// holds reports whether two budgets meet the goal. Without one for crawler files, those are all served.
+func (t *nginxTrial) holds(pages Budget, files *Budget) bool {
+	clear(t.buckets)
 	i := -1
-	return t.holds(func(_ *request, now time.Duration) bool {
+	return t.goal.holds(func(_ *request, now time.Duration) bool {
 		i++
-		return t.charges[i].bucket > 0 && !isServed(t.charges[i], now)
+		c := t.charges[i]
+		if c.isFile {
+			return files != nil && !take(&t.buckets[c.bucket], *files, now)
+		}
+		return c.bucket > 0 && !take(&t.buckets[c.bucket], pages, now)
 	})
 }
 
@@ -125,25 +138,41 @@ func take(bucket *budget.Bucket, b Budget, now time.Duration) (ok bool) {
 	return ok
 }
 
-// write sets the lines, and returns a site that has nothing but them.
-func (s *NginxSuggestion) write(proxies Proxies, bots heavyBots) (*nginxLimiter, error) {
-	http, server := fix.SmallRecipe(s.Pages.named(pagesZone))
-	botZones, botLimits := bots.nginxLines()
-	http = append(http, botZones...)
-	server = append(botLimits, server...)
-	if len(proxies.Networks) > 0 {
+// write sets the lines: a plain limit, as fix patches it. It returns a site that has nothing but them.
+func (s *NginxSuggestion) write(proxies []netip.Prefix, bots heavyBots) (*nginxLimiter, error) {
+	const start, middle, end = "http {\n", "server {\n", "location / { proxy_pass http://site; }\n}\n}\n"
+	pages := s.Pages.named(pagesZone)
+	http, server := bots.nginxLines()
+	http = append(http, fmt.Sprintf("limit_req_zone $binary_remote_addr zone=%s:10m rate=%v;", pages.Name, pages.Rate))
+	server = append(server, fmt.Sprintf("limit_req zone=%s burst=%d nodelay;", pages.Name, pages.Burst))
+	if len(proxies) > 0 {
 		http = append(http, "# Clients come through a proxy. Leave these out if real_ip is already set up.")
-		for _, network := range proxies.Networks {
+		for _, network := range proxies {
 			http = append(http, fmt.Sprintf("set_real_ip_from %v;", network))
 		}
 		http = append(http, "real_ip_header X-Forwarded-For;", "real_ip_recursive on;")
 	}
-	s.HTTP = strings.Join(http, "\n") + "\n"
-	s.Server = strings.ReplaceAll(strings.Join(server, "\n"), "\t", "    ") + "\n"
-	text := "http {\n" + s.HTTP + "server {\n" + s.Server + "location / { proxy_pass http://site; }\n}\n}\n"
+	plain, err := compile(start + strings.Join(http, "\n") + "\n" + middle + strings.Join(server, "\n") + "\n" + end)
+	if err != nil {
+		return nil, err
+	}
+	plan, err := fix.Make(plain, fix.Options{})
+	if err != nil {
+		return nil, err
+	}
+	text := plan.After.Source.Roots[0].Text
+	if s.Files.Burst > fix.MostBurst {
+		text = strings.ReplaceAll(text, fmt.Sprintf("_pages burst=%d ", fix.MostBurst), fmt.Sprintf("_pages burst=%d ", s.Files.Burst))
+	}
+	s.HTTP, s.Server, _ = strings.Cut(strings.TrimSuffix(strings.TrimPrefix(text, start), "\n"+end), middle)
+	patched, err := compile(text)
+	return &nginxLimiter{config: patched}, err
+}
+
+func compile(text string) (*model.Config, error) {
 	source, err := conf.Read("<suggestion>", strings.NewReader(text), conf.Options{})
 	if err != nil {
 		return nil, err
 	}
-	return &nginxLimiter{config: model.Compile(source)}, nil
+	return model.Compile(source), nil
 }

@@ -25,13 +25,18 @@ var rawLookalikes = map[string][]string{
 	"/llms.txt":         {"/search/../llms.txt", "//admin/llms.txt"},
 }
 
-const exactTest = `if ($request !~ "^(?:GET|HEAD) /(?:robots\.txt|sitemap\.xml) HTTP/[0-9.]+$") ` +
-	`{ return 429 "Too many requests\n"; }`
-
-// tryAskingAgain looks for other URLs that nginx asks again for, along with that of a visit.
+// tryAskingAgain judges a URL that nginx asks again for, and looks for others that go along with it.
 func (c *siteChecker) tryAskingAgain(pass *crawl.Pass, visit *crawl.Visit, o *crawl.Outcome) {
-	if visit.Target == crawl.SomePage {
-		c.add(c.askedAgain(o.ServedAgain, visit.Target))
+	again := o.ServedAgain
+	if guard := o.Idle.Scope.Guards().AuthRequest; guard != nil && again.RefusedBy.InSubrequest {
+		found := c.askedAgain(again, visit.Target)
+		found.Severity = rules.Error
+		found.Cost = message.ExemptionBypassCost
+		found.Message = func() string { return message.ExemptionPassesLogin(guard.Place(), visit.Target) }
+		c.add(found)
+	}
+	if visit.Target == crawl.SomePage || again.Source == model.Backend {
+		c.add(c.askedAgain(again, visit.Target))
 	}
 	isLoose := false
 	for _, target := range slices.Concat(lookalikes[visit.Target], rawLookalikes[visit.Target]) {
@@ -148,7 +153,10 @@ func (c *siteChecker) askIdleAndFull(pass *crawl.Pass, o *crawl.Outcome, target 
 
 func (c *siteChecker) askedAgain(answer *model.Answer, target string) occurrence {
 	f := faultAt(c.testForAskingAgain(answer), ExemptionTooWide, func() string { return message.ExemptionAsksAgain(target) })
-	f.Remedy = func() string { return withLines(message.ExemptionExactTestRemedy(), exactTest) }
+	f.Remedy = message.ExemptionStopAskingRemedy
+	if slices.ContainsFunc(c.site.Server.Children, func(location *model.Scope) bool { return location.AskAgainGuard() == f.at }) {
+		f.Remedy = message.ExemptionFixReplaces
+	}
 	return occurrence{fault: f, paths: []string{target}}
 }
 

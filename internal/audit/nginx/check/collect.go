@@ -174,6 +174,7 @@ func (m *mergedFault) finding() rules.Finding {
 		f.Otherwise = m.condition.otherwise(m.Rule)
 	}
 	f.Unless = unless(m.presumed)
+	f.Fixable = f.Fixable && !m.leftByFix
 	if f.Fixable && m.owner != nil {
 		f.Remedy = message.Join(f.Remedy, m.owner.Advice(), message.CheckFixPrintsLines())
 		f.Fixable = m.editable

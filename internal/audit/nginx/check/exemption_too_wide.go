@@ -55,6 +55,28 @@ func judgeExemptionTooWide(c *siteChecker, pass *crawl.Pass) {
 	}
 }
 
+// judgeCacheForFiles finds the cache that an earlier fix advised for crawler files. robots.txt alone is nobody's secret.
+func judgeCacheForFiles(c *siteChecker, scope *model.Scope) {
+	cache, ignores := scope.CachesPrivateAnswers()
+	if cache == nil || !filesCacheVariable.MatchString(cache.Arg(0)) || c.config.MapOf(cache.Arg(0)[1:]) == nil {
+		return
+	}
+	var paths []string
+	for _, entry := range c.config.MapOf(cache.Arg(0)[1:]).Block {
+		if entry.Arg(0) != "off" && entry.Text != endpoint.RobotsPath {
+			paths = append(paths, entry.Text)
+		}
+	}
+	if len(paths) == 0 {
+		return
+	}
+	f := faultAt(cache, ExemptionTooWide, func() string { return message.ExemptionCacheLeaks(message.ShortList(paths)) })
+	f.Severity = rules.Error
+	f.Cost = message.ExemptionCacheLeaksCost
+	f.Remedy = func() string { return message.ExemptionCacheLeaksRemedy(ignores.String(), ignores.Place()) }
+	c.add(occurrence{fault: f, paths: paths})
+}
+
 // zonesOfPages returns the zones that count the site's pages in general, whether or not they are files.
 func zonesOfPages(pass *crawl.Pass) (zones []*model.Zone) {
 	pages := pass.Visit(crawl.SomePage).Outcomes

@@ -20,8 +20,8 @@ type fault struct {
 	// general marks a cause that no line holds, such as a header that is set
 	// nowhere. All such faults of a rule make one finding.
 	general bool
-	// behindPassword marks a fault that fix leaves alone. Another fault at the same line is reported in its place.
-	behindPassword bool
+	// leftByFix marks a fault that fix leaves alone. Another fault at the same line is reported in its place.
+	leftByFix bool
 	// appliesTo picks the outcomes in which the rule could be broken at all. If it is nil, that is every outcome.
 	appliesTo func(*crawl.Outcome) bool
 	// playRound makes the example of a crawl that shows the fault. It may be nil.
@@ -82,7 +82,7 @@ func (o *occurrence) outranks(other *occurrence) bool {
 	case (o.presumed == nil) != (other.presumed == nil):
 		return o.presumed == nil
 	}
-	return other.behindPassword && !o.behindPassword
+	return other.leftByFix && !o.leftByFix
 }
 
 func union[T comparable](a, b []T) []T {

@@ -14,17 +14,16 @@ import (
 var (
 	pagesZoneName      = regexp.MustCompile(`^(.+)_pages\d*$`)
 	kindVariable       = regexp.MustCompile(`^\$cb\d*_kind$`)
+	filesCacheVariable = regexp.MustCompile(`^\$robots_(?:proxy|fastcgi|uwsgi|scgi)\d*$`)
 	retryAfterVariable = regexp.MustCompile(`^\$(cb\d*_)retry_after$`)
 )
 
-// isSmallRecipe reports whether a scope is, or is an if inside, a location in which the small recipe
-// refuses: the named one that asks again, or the one that sends the site's refusal page.
-func isSmallRecipe(scope *model.Scope) bool {
+// isOverLimit reports whether a scope is, or is an if inside, the location to which fix sends refusals.
+func isOverLimit(scope *model.Scope) bool {
 	if scope.Block.Name() == "if" {
 		scope = scope.Parent
 	}
-	name := scope.Block.Arg(len(scope.Block.Args) - 1)
-	return strings.HasPrefix(name, "@over_limit") && scope.AsksAgain() || strings.HasPrefix(name, "/./over_limit")
+	return strings.HasPrefix(scope.Match.Text, "@over_limit") || strings.HasPrefix(scope.Match.Text, "/./over_limit")
 }
 
 // limitBehindWait returns the slowest limit on a request, if fix worked out the Retry-After of its refusal from a rate.
@@ -51,7 +50,7 @@ func (c *siteChecker) waitWrittenByFix(answer *model.Answer) *conf.Directive {
 	if name := retryAfterVariable.FindStringSubmatch(header.Arg(1)); name != nil {
 		return c.settingOf(name[1]+"wait", answer)
 	}
-	if !isSmallRecipe(answer.Scope) || strings.Contains(header.Arg(1), "$") || c.ownsRetryAfter() {
+	if !isOverLimit(answer.Scope) || strings.Contains(header.Arg(1), "$") || c.ownsRetryAfter() {
 		return nil
 	}
 	return header
@@ -69,10 +68,10 @@ func (c *siteChecker) settingOf(variable string, answer *model.Answer) *conf.Dir
 	return c.config.MapOf(variable)
 }
 
-// hasOwnRetryAfter reports whether the site has a Retry-After outside the small recipe. fix copies such a value.
+// hasOwnRetryAfter reports whether the site has a Retry-After outside the location that fix wrote. fix copies such a value.
 func (c *siteChecker) hasOwnRetryAfter() bool {
 	for scope := range c.site.Server.All() {
-		if isSmallRecipe(scope) {
+		if isOverLimit(scope) {
 			continue
 		}
 		if slices.ContainsFunc(slices.Concat(scope.Headers.Items, scope.SetHeaders), isRetryAfter) {

@@ -33,13 +33,16 @@ func (c *siteChecker) observeRefusals(pass *crawl.Pass, visit *crawl.Visit, o *c
 func (c *siteChecker) observeRefusal(pass *crawl.Pass, visit *crawl.Visit, o *crawl.Outcome, count model.Count) []fault {
 	answer := o.Refused[count.Limit.Zone.Kind]
 	observation := c.observation(pass, visit)
-	observation.URL.Private = visit.Private || isTurnedAway(o.Idle)
+	isForm := visit.IsFormAt(count.Limit)
+	observation.URL.Private = isForm || isTurnedAway(o.Idle)
 	observation.Limit = limitOf(count)
 	observation.Response = &rules.Response{
-		Status:   answer.Status,
-		Header:   answer.Header,
-		Cause:    rules.CauseLimiter,
-		WaitFrom: c.limitBehindWait(o.Idle, answer),
+		Status: answer.Status,
+		Header: answer.Header,
+		Cause:  rules.CauseLimiter,
+	}
+	if visit.IsGeneral() { // fix fits Retry-After to the limit on pages
+		observation.Response.WaitFrom = c.limitBehindWait(o.Idle, answer)
 	}
 	var fill crawl.Fill
 	switch {
@@ -75,6 +78,7 @@ func (c *siteChecker) observeRefusal(pass *crawl.Pass, visit *crawl.Visit, o *cr
 			}
 			f.appliesTo = isRefusable
 			c.locateInRefusal(f, answer)
+			f.leftByFix = isForm
 		}
 		kept = append(kept, *f)
 	}
@@ -131,7 +135,7 @@ func explainPassword(f *fault, path string, idle *model.Answer) {
 	if !idle.AskedPassword {
 		return
 	}
-	f.behindPassword = true
+	f.leftByFix = true
 	f.Remedy = func() string { return message.CheckBehindPasswordRemedy(path) }
 }
 

@@ -20,7 +20,7 @@ type configRule struct {
 
 var configRules = []configRule{
 	{rule: RefusalHitsBackend, inOutcome: judgeRefusalHitsBackend},
-	{rule: ExemptionTooWide, inPass: judgeExemptionTooWide},
+	{rule: ExemptionTooWide, inPass: judgeExemptionTooWide, inScope: judgeCacheForFiles},
 	{rule: LimitDryRun, inPass: judgeLimitDryRun},
 	{rule: UnusedZoneEdited, inConfig: judgeUnusedZoneEdited},
 	{rule: InvalidLimit, inConfig: judgeInvalidLimit},

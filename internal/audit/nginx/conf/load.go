@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -104,12 +105,11 @@ func (c *Config) WithEdits(texts map[string]string) (*Config, error) {
 func (c *Config) optionsWith(texts map[string]string) Options {
 	options := c.options
 	options.edited = make(map[string]string, len(c.Files))
+	maps.Copy(options.edited, c.options.edited) // other main files of a folder may read these
 	for _, f := range c.Files {
 		options.edited[f.Path] = f.Text
-		if text, ok := texts[f.Path]; ok {
-			options.edited[f.Path] = text
-		}
 	}
+	maps.Copy(options.edited, texts)
 	return options
 }
 

@@ -23,8 +23,6 @@ type Options struct {
 	Robots *RobotsFile
 	// Population is who asks. Crawl needs it.
 	Population *Population
-	// MoreTargets are asked for on every site.
-	MoreTargets []string
 	// CrawlerFiles are taken for crawler files on every site, whatever their names.
 	CrawlerFiles []string
 	// EverySitemap follows all declared sitemaps up to MaxSitemaps.
@@ -276,14 +274,9 @@ func (p *Pass) redirectOnSite(visit *Visit) string {
 
 // Visit asks for one probe the way that a pass does.
 func (c *Simulator) Visit(pass *Pass, probe Probe) *Visit {
-	return c.VisitServer(pass.Site.Server, pass, probe)
-}
-
-// VisitServer is Visit on another server, such as the site's own after a patch.
-func (c *Simulator) VisitServer(server *model.Server, pass *Pass, probe Probe) *Visit {
 	visit, request := &Visit{Probe: probe}, pass.Request(probe)
 	visit.Complete = c.Session.Explore(nil, func(w *model.World) {
-		visit.Outcomes = append(visit.Outcomes, Observe(w, server, request))
+		visit.Outcomes = append(visit.Outcomes, Observe(w, pass.Site.Server, request))
 	})
 	return visit
 }

@@ -33,6 +33,20 @@ func (p Probe) IsPage() bool { return p.Kind == endpoint.Page && !p.Lookalike }
 // IsGeneral reports whether the probe stands for the site as a whole.
 func (p Probe) IsGeneral() bool { return p.Target == "/" || p.Target == SomePage }
 
+// formWords name the paths that take what a visitor has typed.
+var formWords = regexp.MustCompile(`(?i)subscribe|newsletter|contact|comment|feedback|submit|\b(?:forms?|vote|reset|invite)\b`)
+
+// IsFormAt reports whether a limit that counts the probe guards a form or an API, and not pages that people read.
+// Nobody can read a part of a site at one page in six seconds, so such a limit guards a form, whatever its path is called.
+func (p Probe) IsFormAt(limit *model.Limit) bool {
+	const slowestReading = 6
+	if p.Kind != endpoint.Page || p.IsGeneral() {
+		return false
+	}
+	rate := limit.Zone.Rate
+	return p.Private || formWords.MatchString(p.Target) || rate > 0 && rate.RetryAfter() >= slowestReading
+}
+
 var crawlerFileWords = regexp.MustCompile(`(?i)robots|sitemap|llms|\b(?:feeds?|rss2?|atom)\b|\.xml\b`)
 
 // NamesCrawlerFile reports whether text mentions robots.txt, a sitemap or a feed.
@@ -54,7 +68,7 @@ func (c *Simulator) probe(target string) Probe {
 // plan lists a site's probes: the crawler files, and a path for each location
 // and for each path or query that a zone's key tells apart.
 func (c *Simulator) plan(site *Site) (probes []Probe, addressHeaders []string) {
-	targets := slices.Concat([]string{endpoint.RobotsPath, "/", SomePage}, endpoint.UsualFiles, c.options.MoreTargets)
+	targets := slices.Concat([]string{endpoint.RobotsPath, "/", SomePage}, endpoint.UsualFiles)
 	addressHeaders = slices.Clone(c.options.Population.addressHeaders)
 	var zones []*model.Zone
 	for scope := range site.Server.All() {

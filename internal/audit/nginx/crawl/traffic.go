@@ -28,9 +28,11 @@ func TrafficOf(passes []*Pass) Traffic {
 	for _, pass := range passes {
 		for visit, o := range pass.Outcomes {
 			for _, count := range o.Idle.Counts {
-				// One client's own requests for robots.txt are not other traffic.
-				isOthers := visit.Kind != endpoint.Robots || pass.hasVisitors() && IsShared(count)
-				if isOthers && !visit.Lookalike {
+				// Requests for robots.txt are other traffic to it only if many clients share a small burst.
+				isOthers := visit.Kind != endpoint.Robots || pass.hasVisitors() && IsShared(count) && isSmall(count.Limit)
+				// The config's own list says that this is a crawler file, whatever its name.
+				isListedFile := visit.Kind == endpoint.Page && o.Idle.CountedFirst
+				if isOthers && !visit.Lookalike && !isListedFile {
 					fill := Fill{reach(count, o.Idle.Counts), count.Limit.Templated, pass.Site, visit.Probe}
 					traffic.add(slot{count.Limit.Zone, count.Key, visit.Kind}, fill)
 				}
@@ -38,6 +40,13 @@ func TrafficOf(passes []*Pass) Traffic {
 		}
 	}
 	return traffic
+}
+
+// EnoughBurst is the least that lets crawlers fetch a site's crawler files in one go.
+const EnoughBurst = 20
+
+func isSmall(limit *model.Limit) bool {
+	return limit.Zone.Kind == model.Requests && limit.Burst() < EnoughBurst
 }
 
 func (t Traffic) add(s slot, fill Fill) {
@@ -89,10 +98,4 @@ func (t Traffic) Fills(probe Probe, count model.Count) (Fill, bool) {
 		}
 	}
 	return Fill{}, false
-}
-
-// Shares reports whether pages spend the budget that a count draws on.
-func (t Traffic) Shares(count model.Count) bool {
-	_, ok := t[slot{count.Limit.Zone, count.Key, endpoint.Page}]
-	return ok
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
+	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/model"
 )
 
 // An edit replaces a range of a file's bytes.
@@ -21,6 +22,8 @@ type editor struct {
 	edits map[*conf.File][]edit
 	made  map[fileEdit]bool
 	units map[*conf.File]string
+	// touched lists the edited files. Its user may empty it, to learn which files the next edits go to.
+	touched []*conf.File
 }
 
 type fileEdit struct {
@@ -34,6 +37,7 @@ func newEditor() *editor {
 
 // add ignores a repeat, since a snippet is met once for each include of it.
 func (e *editor) add(f *conf.File, start, end int, text string) {
+	e.touched = appendNew(e.touched, f)
 	key := fileEdit{f, edit{start, end, f.Escape(text)}}
 	if !e.made[key] {
 		e.made[key] = true
@@ -43,11 +47,6 @@ func (e *editor) add(f *conf.File, start, end int, text string) {
 
 func (e *editor) replace(d *conf.Directive, w conf.Word, text string) {
 	e.add(d.File, w.Start, w.End, text)
-}
-
-// removeArgument takes out a word with the space before it.
-func (e *editor) removeArgument(d *conf.Directive, w conf.Word) {
-	e.add(d.File, len(strings.TrimRight(d.File.Text[:w.Start], " \t")), w.End, "")
 }
 
 // remove takes out a directive, with its line if nothing else is on it.
@@ -79,6 +78,10 @@ var endsQuote = regexp.MustCompile(`["'][^"']*[;{]`)
 func (e *editor) before(d *conf.Directive, lines ...string) {
 	f, indent := d.File, indentOf(d)
 	start, _ := f.LineBounds(d.Start)
+	if !isBlank(f.Text[start:d.Start]) && len(lines) == 1 {
+		e.add(f, d.Start, d.Start, lines[0]+" ")
+		return
+	}
 	if !isBlank(f.Text[start:d.Start]) {
 		e.insert(f, d.Start, indent, lines)
 		return
@@ -92,8 +95,13 @@ func (e *editor) before(d *conf.Directive, lines ...string) {
 	e.add(f, start, start, strings.TrimPrefix(e.render(f, indent, lines), lineEnd(f))+lineEnd(f))
 }
 
-// atTop inserts lines at the start of a block.
+// atTop inserts lines at the start of a block. A block on one line stays so, if it gains one directive.
 func (e *editor) atTop(block *conf.Directive, lines ...string) {
+	if len(lines) == 1 && !strings.Contains(block.File.Text[block.Open:block.Stop], "\n") {
+		directive, _, _ := strings.Cut(lines[0], "  # ")
+		e.add(block.File, block.Open, block.Open, " "+directive)
+		return
+	}
 	e.insert(block.File, block.Open, e.innerIndent(block), lines)
 }
 
@@ -106,8 +114,8 @@ func (e *editor) paragraph(block, next *conf.Directive, lines []string) {
 	if i < 0 {
 		i = len(block.Block)
 	}
-	isPlain := func(d *conf.Directive) bool { return d.Conditional == block.Conditional && d.Settled == block.Settled }
-	if next != nil && isPlain(next) {
+	isOutsideIfs := func(d *conf.Directive) bool { return d.Conditional == block.Conditional && d.Settled == block.Settled }
+	if next != nil && isOutsideIfs(next) {
 		lines = append(slices.Clip(lines), "")
 		if i > 0 && !blankLine.MatchString(next.File.Text[block.Block[i-1].Stop:next.Start]) {
 			lines = append([]string{""}, lines...)
@@ -116,7 +124,7 @@ func (e *editor) paragraph(block, next *conf.Directive, lines []string) {
 		return
 	}
 	for _, previous := range slices.Backward(block.Block[:i]) {
-		if isPlain(previous) {
+		if isOutsideIfs(previous) {
 			e.after(previous, append([]string{""}, lines...)...)
 			return
 		}
@@ -124,21 +132,31 @@ func (e *editor) paragraph(block, next *conf.Directive, lines []string) {
 	e.atTop(block, lines...)
 }
 
-// around inserts lines above and below a directive. If those above open a block, the directive is indented into it.
-func (e *editor) around(d *conf.Directive, above, below []string) {
-	f, indent := d.File, indentOf(d)
-	start, _ := f.LineBounds(d.Start)
-	if !isBlank(f.Text[start:d.Start]) {
-		indent += e.unit(f)
+// isPlain reports whether a directive stands outside every if and loop of a template.
+func isPlain(d *conf.Directive) bool { return !d.Conditional && d.Settled == 0 }
+
+// aboveServer inserts lines at the level of the http block, in a server's own file and outside any if or loop of a template.
+func (e *editor) aboveServer(config *model.Config, server *conf.Directive, lines []string) {
+	f := server.File
+	lines = append(slices.Clip(lines), "")
+	switch http := config.HTTP.Block; {
+	case isPlain(server):
+		e.before(server, lines...)
+	case http != nil && http.File == f:
+		e.atTop(http, lines...)
+	default:
+		start := len(leadingComments.FindString(f.Text))
+		e.add(f, start, start, strings.TrimPrefix(e.render(f, "", lines), lineEnd(f))+lineEnd(f))
 	}
-	if len(above) > 0 {
-		text := e.render(f, indent, above) + lineEnd(f) + indent + e.unit(f)
-		if isBlank(f.Text[start:d.Start]) {
-			text = strings.TrimPrefix(text, lineEnd(f)+indent)
-		}
-		e.add(f, d.Start, d.Start, text)
-	}
-	e.insert(f, d.Stop, indent, below)
+}
+
+// leadingComments may hold settings for a template engine, which must stay first.
+var leadingComments = regexp.MustCompile(`^\x{FEFF}?(?:#.*\n)*`)
+
+// endsLine reports whether nothing follows a directive on its line.
+func (e *editor) endsLine(d *conf.Directive) bool {
+	_, end := d.File.LineBounds(d.Stop)
+	return isBlank(d.File.Text[d.Stop:end])
 }
 
 func (e *editor) innerIndent(block *conf.Directive) string {

@@ -1,196 +1,125 @@
-// Package fix patches a configuration so that its limits cannot refuse
-// robots.txt, and so that every refusal is a proper 429.
+// Package fix patches a configuration so that pages cannot get robots.txt refused, and so that each refusal is a proper 429.
 //
-// It offers only what it has proved: the patched config is asked everything
-// that the original was. A server on which a term fails is left as it is.
+// A patch is made in three stages, each on the config that the last one left:
+//
+//   - upgrade.go takes out the lines of an earlier release that served crawler files without a limit.
+//   - count.go has the crawler files counted first, in budgets of their own.
+//   - refusal.go mends the refusals.
+//
+// Each stage is proved: the config is asked the same things before and after it. A server on which a term fails gets no patch.
 package fix
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/crawl"
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/model"
 	"github.com/crawlbrake/crawlbrake/internal/errtext"
-	"github.com/crawlbrake/crawlbrake/internal/message"
 	"github.com/crawlbrake/crawlbrake/internal/web/ranges"
-)
-
-// A Recipe is a way to keep the limits from refusing crawler files.
-type Recipe string
-
-// The recipes.
-const (
-	// Small makes nginx ask again for a crawler file that a limit refused. It stays inside each server.
-	Small Recipe = "small"
-	// Zones takes robots.txt out of the zones, and gives the other crawler files a budget of their own.
-	Zones Recipe = "zones"
 )
 
 // Options adjust a fix.
 type Options struct {
-	Recipe       Recipe            // empty means Small, with Zones as its fallback
-	Host         string            // patch only the site of this host
-	CrawlerFiles []string          // further targets to cover
-	Robots       *crawl.RobotsFile // replaces each site's own robots.txt
-	Ranges       *ranges.Library   // nil for the built-in lists
-	LogStatus    bool              // add $limit_req_status to the log formats
+	Host          string            // patch only the site of this host
+	CrawlerFiles  []string          // further targets to cover
+	Robots        *crawl.RobotsFile // replaces each site's own robots.txt
+	Ranges        *ranges.Library   // nil for the built-in lists
+	LogStatus     bool              // add $limit_req_status to the log formats
+	EditGenerated bool              // patch a file although it says that a program writes it
 }
 
-// Make works out the patch for a configuration. It changes no file.
-func Make(config *model.Config, options Options) (*Plan, error) {
-	if len(config.Invalid) > 0 {
-		first := config.Invalid[0]
-		return nil, errtext.Errorf("%s: %s; nginx would refuse this config, so correct that first", first.At.Place(), first.Reason)
+// ownerOf returns the program whose file must not be edited, or nil.
+func (o Options) ownerOf(file *conf.File) *conf.Owner {
+	if o.EditGenerated {
+		return nil
 	}
+	return file.Owner()
+}
+
+// Make works out the patch for a configuration, and in a folder for all that check judges there. It changes no file.
+func Make(config *model.Config, options Options) (*Plan, error) {
 	for _, target := range options.CrawlerFiles {
 		if err := checkCrawlerFile(target); err != nil {
 			return nil, err
 		}
 	}
-	chosen, err := chooseServers(config, options.Host)
-	if err != nil {
-		return nil, err
+	parts := []*model.Config{config}
+	for _, source := range config.Source.Rest().Configs {
+		parts = append(parts, model.Compile(source))
 	}
-	var plan *Plan
-	if options.Recipe == Zones {
-		plan, err = planZones(config, options, chosen)
-	} else {
-		plan, err = planSmall(config, options, chosen)
-	}
-	if err == nil && options.LogStatus {
-		err = plan.extendLogs(chosen)
-	}
-	if err != nil {
-		return nil, err
-	}
-	plan.Changes = changes(config.Source, plan.After.Source)
-	for _, change := range plan.Changes {
-		if owner := change.File.Owner(); owner != nil {
-			return nil, errtext.Errorf("no fix is offered, because it would edit %s. %s", change.File.Path, owner.Advice())
+	plan := &Plan{After: config}
+	handled := map[string]bool{} // the files whose servers an earlier part had
+	for _, part := range parts {
+		if err := plan.addPart(part, chooseServers(part, options.Host, handled), options); err != nil {
+			return nil, err
 		}
+	}
+	if len(handled) == 0 && options.Host != "" {
+		return nil, errtext.Errorf("--host %s: no server_name in this config matches it", options.Host)
+	}
+	if len(parts) > 1 {
+		var err error
+		plan.After, err = withTexts(config, plan.texts())
+		return plan, err
 	}
 	return plan, nil
 }
 
-// A serverSet holds servers by their index, which no patch changes.
-type serverSet map[int]bool
-
-// chooseServers returns the servers that answer for a host, or all of them.
-func chooseServers(config *model.Config, host string) (serverSet, error) {
-	chosen := serverSet{}
-	if host == "" {
-		for i := range config.Servers {
-			chosen[i] = true
-		}
-		return chosen, nil
+// chooseServers returns the indexes of the servers that name a host, or of all. No patch changes a server's index.
+func chooseServers(config *model.Config, host string, handled map[string]bool) (chosen []int) {
+	var routes []model.Route
+	if host != "" {
+		routes = config.Routes(host)
 	}
-	for _, route := range config.Routes(host) {
+	for i, server := range config.Servers {
 		// A mistyped name would reach the default server, which is some other site.
-		if route.Named {
-			chosen[slices.Index(config.Servers, route.Server)] = true
+		isNamed := slices.ContainsFunc(routes, func(route model.Route) bool { return route.Server == server && route.Named })
+		if (host == "" || isNamed) && !handled[identityOf(server.Block.File)] {
+			chosen = append(chosen, i)
 		}
 	}
-	if len(chosen) == 0 {
-		return nil, errtext.Errorf("--host %s: no server_name in this config matches it", host)
+	for _, i := range chosen {
+		handled[identityOf(config.Servers[i].Block.File)] = true
 	}
-	return chosen, nil
+	return chosen
 }
 
-// planSmall uses the small recipe. Unless that was asked for by name, the zones recipe gets the sites on which it fails.
-func planSmall(config *model.Config, options Options, chosen serverSet) (*Plan, error) {
-	patch, err := makeSmall(config, options, chosen, false)
+// addPart patches the chosen servers of one main file, on top of the changes so far.
+func (p *Plan) addPart(part *model.Config, chosen []int, options Options) error {
+	if len(chosen) > 0 && len(part.Invalid) > 0 {
+		first := part.Invalid[0]
+		return errtext.Errorf("%s: nginx would refuse this config, so correct that first. %s", first.At.Place(), first.Reason)
+	}
+	before, err := withTexts(part, p.textsFor(part.Source))
 	if err != nil {
-		return nil, err
+		return err
 	}
-	failed := patch.unproved()
-	if len(failed) > 0 && options.Recipe != Small {
-		if plan := planFallback(config, options, chosen, failed); plan != nil {
-			return plan, nil
-		}
+	p.After, chosen, err = p.patch(before, chosen, options)
+	if err == nil && options.LogStatus {
+		err = p.extendLogs(chosen, options)
 	}
-	plan := &Plan{}
-	if patch.isComplete() {
-		patch.addTo(plan)
-		return plan, nil
+	if err == nil {
+		p.addChanges(before.Source, p.After.Source)
 	}
-	patch, err = makeSmall(config, options, chosen, true)
-	if err != nil {
-		return nil, err
-	}
-	patch.addTo(plan)
-	failed = patch.unproved()
-	if len(failed) > 0 && options.Recipe != Small && plan.After != config {
-		// The other sites have their patch now, so the fallback may fit into one file. A second run would find that too.
-		plan.append(planFallback(plan.After, options, chosen, failed))
-	}
-	return plan, nil
+	return err
 }
 
-// planFallback gives the zones recipe to the failed sites, and the small one to the rest. It returns nil if that helps
-// no site, or if the zones recipe needs several files: nginx would then not start once one of them is replaced.
-func planFallback(config *model.Config, options Options, chosen, failed serverSet) *Plan {
-	for {
-		plan, err := planZones(config, options, failed)
-		if err != nil {
-			return nil
-		}
-		edited := changes(config.Source, plan.After.Source)
-		if len(edited) != 1 || edited[0].File.Owner() != nil {
-			return nil
-		}
-		rest := maps.Clone(chosen)
-		for _, site := range plan.Sites {
-			delete(rest, site.Server)
-		}
-		patch, err := makeSmall(plan.After, options, rest, true)
-		if err != nil {
-			return nil
-		}
-		// The zones recipe's headers in the http block can spoil the small one on another site.
-		known := len(failed)
-		maps.Copy(failed, patch.unproved())
-		if len(failed) > known {
-			continue
-		}
-		for _, site := range plan.Sites {
-			plan.Cautions.add(site.Site, message.FixNoteFallback())
-		}
-		plan.Left = nil // the small recipe has its own say on those sites
-		patch.addTo(plan)
-		return plan
-	}
-}
-
-// patched reads a config again with an editor's edits.
-func patched(config *model.Config, e *editor) (*model.Config, error) {
-	if len(e.edits) == 0 {
+// withTexts reads a config again as if some files, by path, held other texts.
+func withTexts(config *model.Config, texts map[string]string) (*model.Config, error) {
+	if len(texts) == 0 {
 		return config, nil
 	}
-	source, err := config.Source.WithEdits(e.texts())
+	source, err := config.Source.WithEdits(texts)
 	if err != nil {
 		return nil, errtext.Errorf("the patched config cannot be read: %w", err)
 	}
-	return model.Compile(source), nil
+	return config.Recompile(source), nil
 }
 
-func checkValid(after *model.Config) error {
-	if len(after.Invalid) > 0 {
-		return errtext.Errorf("no fix is offered, because nginx would refuse the patched config: %s", after.Invalid[0].Reason)
+func appendNew[T comparable](list []T, item T) []T {
+	if slices.Contains(list, item) {
+		return list
 	}
-	return nil
-}
-
-func changes(before, after *conf.Config) (changed []conf.Change) {
-	texts := make(map[string]string, len(after.Files))
-	for _, f := range after.Files {
-		texts[f.Path] = f.Text
-	}
-	for _, f := range before.Files {
-		if text, ok := texts[f.Path]; ok && text != f.Text {
-			changed = append(changed, conf.Change{File: f, Text: text})
-		}
-	}
-	return changed
+	return append(list, item)
 }

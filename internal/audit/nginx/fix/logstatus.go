@@ -10,16 +10,17 @@ import (
 	"github.com/crawlbrake/crawlbrake/internal/message"
 )
 
+const formatName = "cb_combined"
+
 const combinedFormat = `$remote_addr - $remote_user [$time_local] "$request" $status $body_bytes_sent "$http_referer" "$http_user_agent"`
 
 // extendLogs appends the limiters' verdicts to the log formats of the limited blocks.
-func (p *Plan) extendLogs(chosen serverSet) error {
+func (p *Plan) extendLogs(chosen []int, options Options) (err error) {
 	var logs []*conf.Directive
 	variables := []string{"limit_req_status"}
-	for i, s := range crawl.Sites(p.After) {
-		if !chosen[i] || slices.ContainsFunc(p.Left, func(left Leftover) bool { return left.Server == i }) {
-			continue
-		}
+	sites := crawl.Sites(p.After)
+	for _, i := range chosen {
+		s := sites[i]
 		isLimited, found := false, len(logs)
 		for scope := range s.Server.All() {
 			if scope.IsLimited() {
@@ -35,51 +36,54 @@ func (p *Plan) extendLogs(chosen serverSet) error {
 				"access_log /var/log/nginx/access.log;")
 		}
 	}
-	d := newDraft(p.After, choosePrefix(p.After))
+	d := &logEditor{p.After, newEditor()}
 	d.logStatus(logs, variables)
-	for _, file := range p.After.Source.Files {
-		if owner := file.Owner(); owner != nil && len(d.edits[file]) > 0 {
+	for _, file := range d.touched {
+		if owner := options.ownerOf(file); owner != nil {
 			p.Cautions.add("", message.Join(message.FixNoteLogGenerated(file.Path), owner.Advice()))
 			return nil
 		}
 	}
-	if len(d.edits) > 1 && p.After.Formats[d.prefix+"combined"] == nil && slices.ContainsFunc(logs, usesCombined) {
-		p.Cautions.add("", message.FixNoteLogFormatApart(d.prefix+"combined"))
+	if len(d.touched) > 1 && d.Formats[formatName] == nil && slices.ContainsFunc(logs, usesCombined) {
+		p.Cautions.add("", message.FixNoteLogFormatApart(formatName))
 	}
-	_, err := d.commit()
-	p.After = d.Config
+	p.After, err = withTexts(p.After, d.texts())
 	return err
+}
+
+type logEditor struct {
+	*model.Config
+	*editor
 }
 
 func usesCombined(log *conf.Directive) bool {
 	return log.Arg(0) != "off" && (len(log.Args) == 1 || log.Arg(1) == "combined")
 }
 
-func (d *draft) logStatus(logs []*conf.Directive, variables []string) {
-	name := d.prefix + "combined"
+func (d *logEditor) logStatus(logs []*conf.Directive, variables []string) {
 	for _, log := range logs {
 		switch format := d.FormatOf(log); {
 		case log.Arg(0) == "off":
 		case format != nil:
 			d.extendFormat(format, variables)
 		case len(log.Args) == 1:
-			d.replace(log, log.Args[0], log.Raw(log.Args[0])+" "+name)
-			d.defineFormat(name, variables)
+			d.replace(log, log.Args[0], log.Raw(log.Args[0])+" "+formatName)
+			d.defineFormat(variables)
 		case log.Arg(1) == "combined":
-			d.replace(log, log.Args[1], name)
-			d.defineFormat(name, variables)
+			d.replace(log, log.Args[1], formatName)
+			d.defineFormat(variables)
 		}
 	}
 }
 
 // defineFormat writes at the very top, since nginx wants a format before its first use.
-func (d *draft) defineFormat(name string, variables []string) {
+func (d *logEditor) defineFormat(variables []string) {
 	lines := []string{
 		"# The combined format, then the limiter's verdict.",
-		"log_format " + name + " '" + combinedFormat + " $" + strings.Join(variables, " $") + "';",
+		"log_format " + formatName + " '" + combinedFormat + " $" + strings.Join(variables, " $") + "';",
 	}
 	switch {
-	case d.Formats[name] != nil:
+	case d.Formats[formatName] != nil:
 	case d.IsFragment():
 		d.before(d.Source.Roots[0].Directives[0], lines...)
 	default:
@@ -87,7 +91,7 @@ func (d *draft) defineFormat(name string, variables []string) {
 	}
 }
 
-func (d *draft) extendFormat(format *conf.Directive, variables []string) {
+func (d *logEditor) extendFormat(format *conf.Directive, variables []string) {
 	missing := slices.DeleteFunc(slices.Clone(variables), func(name string) bool { return strings.Contains(format.String(), name) })
 	if len(missing) == 0 || len(format.Args) < 2 {
 		return

@@ -13,6 +13,7 @@ import (
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/fix"
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/model"
+	"github.com/crawlbrake/crawlbrake/internal/rules"
 	"github.com/crawlbrake/crawlbrake/internal/testutil/nginxtest"
 	"github.com/crawlbrake/crawlbrake/internal/testutil/testprog"
 	"github.com/crawlbrake/crawlbrake/internal/web/endpoint"
@@ -69,73 +70,70 @@ func read(t *testing.T, path string) string {
 	return string(text)
 }
 
-// recipes holds the default, which is the small recipe with its fallback, and the zones recipe.
-var recipes = map[string]fix.Recipe{"default": "", "zones": fix.Zones}
-
 func TestNginxConfirmsTheFixOnEveryCase(t *testing.T) {
-	for name, recipe := range recipes {
-		for _, c := range nginxtest.Cases(t) {
-			t.Run(name+"/"+c.Name, func(t *testing.T) {
-				t.Parallel()
-				trial := newTrial(t, c.Dir, fix.Options{Recipe: recipe})
-				for _, left := range trial.plan.Left {
-					t.Errorf("left to a person: %s", left.Reason)
+	for _, c := range nginxtest.Cases(t) {
+		t.Run(c.Name, func(t *testing.T) {
+			t.Parallel()
+			trial := newTrial(t, c.Dir)
+			tellsAgentsApart := strings.Contains(read(t, c.Config()), "user_agent")
+			for _, recorded := range c.Requests {
+				if recorded.UserAgent == "googlebot" || tellsAgentsApart {
+					trial.holdsTerms(c.Request(recorded))
 				}
-				tellsAgentsApart := strings.Contains(read(t, c.Config()), "user_agent")
-				for _, recorded := range c.Requests {
-					if recorded.UserAgent == "googlebot" || tellsAgentsApart {
-						trial.holdsTerms(c.Request(recorded))
-					}
-				}
-				r := c.Request(c.Requests[0])
-				for _, r.Target = range lookalikes {
-					trial.holdsTerms(r)
-				}
-				r.Method, r.Target = "POST", endpoint.RobotsPath
+			}
+			if len(trial.plan.Changes) == 0 {
+				return
+			}
+			r := c.Request(c.Requests[0])
+			for _, r.Target = range lookalikes {
 				trial.holdsTerms(r)
-			})
-		}
+			}
+			r.Method, r.Target = "POST", endpoint.RobotsPath
+			trial.holdsTerms(r)
+		})
 	}
 }
 
-func TestNearlyEveryCaseGetsTheSmallRecipe(t *testing.T) {
-	var others []string
+func TestNearlyEveryCaseGetsAPatchThatCheckAccepts(t *testing.T) {
+	var left []string
 	for _, c := range nginxtest.Cases(t) {
 		p := plan(t, c.Config(), fix.Options{})
-		if len(p.Left) > 0 || slices.ContainsFunc(p.Sites, func(site fix.Patched) bool { return site.Recipe != fix.Small }) {
-			others = append(others, c.Name)
+		if len(p.Left) > 0 {
+			left = append(left, c.Name)
+			continue
+		}
+		for _, f := range findings(p.After) {
+			if f.Fixable || f.Rule == rules.RetryAfterInvalid {
+				t.Errorf("%s, after the fix: %s", c.Name, f.Message)
+			}
 		}
 	}
-	// Both send Retry-After from a map on $limit_req_status, so a file that is asked for again would carry it.
-	if want := []string{"add-header-inheritance-cancelled", "limit-conn-defeats-exemption"}; !slices.Equal(others, want) {
-		t.Errorf("these cases do not get the small recipe: %v, want %v", others, want)
+	// Its key is a constant for /robots.txt, from a map on $uri. Under another path, it would be the client's address.
+	if want := []string{"map-key-dash-is-not-empty"}; !slices.Equal(left, want) {
+		t.Errorf("these cases get no patch: %v, want %v", left, want)
 	}
 }
 
 func TestNginxConfirmsTheFixOnGeneratedConfigs(t *testing.T) {
-	for name, recipe := range recipes {
-		for seed := *firstSeed; seed < *firstSeed+uint64(*configs); seed++ {
-			t.Run(fmt.Sprint(name, "/seed", seed), func(t *testing.T) {
-				t.Parallel()
-				generated := nginxtest.Generate(seed)
-				trial := newTrial(t, nginxtest.Write(t, generated.Files), fix.Options{Recipe: recipe})
-				requests := generated.Requests
-				for i := range 2 {
-					lookalike := requests[2]
-					lookalike.Target = lookalikes[(int(seed)*2+i)%len(lookalikes)]
-					requests = append(requests, lookalike)
-				}
-				for _, r := range requests {
-					trial.holdsTerms(r)
-				}
-				for _, site := range trial.plan.Sites {
-					t.Logf("recipe: %s", site.Recipe)
-				}
-				for _, left := range trial.plan.Left {
-					t.Logf("left: %s", left.Reason)
-				}
-			})
-		}
+	for seed := *firstSeed; seed < *firstSeed+uint64(*configs); seed++ {
+		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
+			t.Parallel()
+			generated := nginxtest.Generate(seed)
+			trial := newTrial(t, nginxtest.Write(t, generated.Files))
+			requests := generated.Requests
+			for i := range 2 {
+				lookalike := requests[2]
+				lookalike.Target = lookalikes[(int(seed)*2+i)%len(lookalikes)]
+				requests = append(requests, lookalike)
+			}
+			for _, r := range requests {
+				trial.holdsTerms(r)
+			}
+			t.Logf("patched: %d", len(trial.plan.Sites))
+			for _, left := range trial.plan.Left {
+				t.Logf("left: %s", left.Reason)
+			}
+		})
 	}
 }
 

@@ -1,6 +1,7 @@
 package fix
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
@@ -11,45 +12,37 @@ import (
 type Plan struct {
 	Changes  []conf.Change
 	Sites    []Patched
-	Zones    []Renamed
+	Zones    []Zone
 	Cautions Cautions
 	Left     []Leftover
 	// After is the configuration with the changes made.
 	After *model.Config
 }
 
-// append adds a plan that was made for p.After. It may be nil.
-func (p *Plan) append(next *Plan) {
-	if next == nil {
-		return
-	}
-	p.After = next.After
-	p.Left = next.Left
-	p.Sites = append(p.Sites, next.Sites...)
-	p.Zones = append(p.Zones, next.Zones...)
-	p.Cautions = append(p.Cautions, next.Cautions...)
-}
-
 // Patched is a site that the plan changes.
 type Patched struct {
 	Site   string `json:"site"`
-	Server int    `json:"-"` // its index among the servers
-	Recipe Recipe `json:"recipe"`
-	// Covered lists the paths that pages can no longer get refused. It is empty if no limit counted any.
+	Server int    `json:"-"` // its index among the servers of its main file
+	// Covered lists the paths that get a budget of their own. It is empty if pages could get none refused.
 	Covered    []string    `json:"covered"`
 	NotCovered []Uncovered `json:"not_covered"`
 }
 
-// An Uncovered file is a crawler file that stays limited.
+// An Uncovered file is a crawler file that pages can still get refused.
 type Uncovered struct {
 	Path   string `json:"path"`
 	Reason string `json:"reason"`
 }
 
+// A Zone is one that the patch adds.
+type Zone struct {
+	Name string `json:"crawler_files"`
+}
+
 // A Leftover is a site that the fix keeps away from.
 type Leftover struct {
 	Site   string
-	Server int // its index among the servers
+	Server int // its index among the servers of its main file
 	At     *conf.Directive
 	Reason string
 	Advice string
@@ -77,4 +70,50 @@ func (l *Cautions) add(site, text string, lines ...string) {
 	if site != "" {
 		(*l)[i].Sites = appendNew((*l)[i].Sites, site)
 	}
+}
+
+// identityOf is the same for each name of a file. Two main files may reach one file by different symlinks.
+func identityOf(file *conf.File) string { return cmp.Or(file.Real, file.Path) }
+
+func (p *Plan) changeTo(file *conf.File) int {
+	return slices.IndexFunc(p.Changes, func(c conf.Change) bool { return identityOf(c.File) == identityOf(file) })
+}
+
+// addChanges records how two readings of a config differ.
+func (p *Plan) addChanges(before, after *conf.Config) {
+	texts := make(map[string]string, len(after.Files))
+	for _, f := range after.Files {
+		texts[f.Path] = f.Text
+	}
+	for _, f := range before.Files {
+		text, ok := texts[f.Path]
+		if !ok || text == f.Text {
+			continue
+		}
+		if i := p.changeTo(f); i >= 0 {
+			p.Changes[i].Text = text
+		} else {
+			p.Changes = append(p.Changes, conf.Change{File: f, Text: text})
+		}
+	}
+}
+
+// texts returns the changed files, by path.
+func (p *Plan) texts() map[string]string {
+	texts := map[string]string{}
+	for _, c := range p.Changes {
+		texts[c.File.Path] = c.Text
+	}
+	return texts
+}
+
+// textsFor is texts for the files of one config, under the paths that it knows them by.
+func (p *Plan) textsFor(source *conf.Config) map[string]string {
+	texts := map[string]string{}
+	for _, f := range source.Files {
+		if i := p.changeTo(f); i >= 0 {
+			texts[f.Path] = p.Changes[i].Text
+		}
+	}
+	return texts
 }

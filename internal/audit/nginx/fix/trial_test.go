@@ -3,7 +3,7 @@ package fix_test
 import (
 	"fmt"
 	"maps"
-	"path"
+	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -22,14 +22,12 @@ type trial struct {
 	plan          *fix.Plan
 	before, after *nginxtest.Site
 	original      *model.Config
-	// redirected holds the targets that crawler files redirect to.
-	redirected []string
 }
 
 // newTrial fixes a copy of a folder, and sees that a running nginx takes the result in a reload.
-func newTrial(t *testing.T, dir string, options fix.Options) *trial {
+func newTrial(t *testing.T, dir string) *trial {
 	testprog.SkipIfShort(t, "it runs nginx")
-	fixed, plan := fixCopy(t, dir, options)
+	fixed, plan := fixCopy(t, dir, fix.Options{})
 	running := nginxtest.Stage(t, dir)
 	master := running.StartMaster()
 	running.Restage(fixed)
@@ -42,7 +40,7 @@ func newTrial(t *testing.T, dir string, options fix.Options) *trial {
 
 func describe(r nginxtest.Reply) string {
 	headers := maps.Clone(r.Header)
-	for _, name := range []string{"Date", "Expires", "Last-Modified", "Etag"} {
+	for _, name := range []string{"Date", "Expires", "Last-Modified", "Etag", "Connection"} {
 		delete(headers, name)
 	}
 	return fmt.Sprintf("%d %q %v", r.Status, r.Body, headers)
@@ -57,81 +55,98 @@ func isProperRefusal(r nginxtest.Reply) bool {
 	return r.Status == 429 && wholeSeconds.MatchString(r.Joined("Retry-After")) && onlyNoStore.MatchString(r.Joined("Cache-Control"))
 }
 
-// isSameAnswer lets an error come with nginx's own page, since a refusal uses up a request's one error_page.
-func isSameAnswer(idle, full nginxtest.Reply) bool {
-	return describe(full) == describe(idle) || idle.Status >= 400 && full.Status == idle.Status && full.Joined("Retry-After") == ""
-}
-
-// patchOf returns what the plan did to the server that answers a request, and whether it left that server to a person.
-func (t *trial) patchOf(r nginxtest.Request) (patched fix.Patched, isLeft bool) {
-	server := slices.Index(t.original.Servers, t.original.Routes(r.Host)[0].Server)
-	if i := slices.IndexFunc(t.plan.Sites, func(site fix.Patched) bool { return site.Server == server }); i >= 0 {
-		patched = t.plan.Sites[i]
+// isLeft reports whether the plan says that it leaves a request's server to a person, or its target as it was.
+func (t *trial) isLeft(r nginxtest.Request) (server, target bool) {
+	index := slices.Index(t.original.Servers, t.original.Routes(r.Host)[0].Server)
+	for _, site := range t.plan.Sites {
+		isListed := slices.ContainsFunc(site.NotCovered, func(file fix.Uncovered) bool { return file.Path == r.Target })
+		target = target || site.Server == index && isListed
 	}
-	return patched, slices.ContainsFunc(t.plan.Left, func(left fix.Leftover) bool { return left.Server == server })
+	return slices.ContainsFunc(t.plan.Left, func(left fix.Leftover) bool { return left.Server == index }), target
 }
 
-// isCrawlerFile reports whether the fix has to free a request. The usual names do not depend on what the plan claims.
-func (t *trial) isCrawlerFile(r nginxtest.Request, patched fix.Patched) bool {
-	switch {
-	case r.Method == "POST" || t.asksPassword(r):
-		return false
-	case r.Target == endpoint.RobotsPath, slices.Contains(endpoint.UsualFiles, r.Target), slices.Contains(t.redirected, r.Target):
-		return true
-	case patched.Recipe == fix.Zones:
-		return endpoint.Classify(r.Target) != endpoint.Page
-	}
-	return slices.ContainsFunc(patched.Covered, func(pattern string) bool {
-		matches, _ := path.Match(pattern, r.Target)
-		return matches && endpoint.Classify(r.Target) != endpoint.Page || pattern == r.Target
-	})
+// A measurement is what one client gets from one nginx.
+type measurement struct {
+	idle, full nginxtest.Reply
+	// neighbour is what another address gets once this client has filled the limits.
+	neighbour nginxtest.Reply
+	isFilled  bool
 }
 
-// asksPassword has to ask the model: an error page or "satisfy any" can hide the 401.
-func (t *trial) asksPassword(r nginxtest.Request) bool {
-	return nginxtest.Predict(t.original, r, nil).AskedPassword
+func measure(site *nginxtest.Site, r nginxtest.Request) (m measurement) {
+	nginx := site.Start()
+	defer nginx.Stop()
+	m.idle = nginx.Get(r)
+	m.isFilled = nginx.Saturate(r)
+	m.full = nginx.Get(r)
+	r.From = "127.0.0.9"
+	m.neighbour = nginx.Knock(r)
+	return m
 }
 
-// holdsTerms checks one request. On a site that was left alone, it checks only that no harm was done.
+// holdsTerms checks one request, over both protocols. On a site that was left alone, it checks only that no harm was done.
 func (t *trial) holdsTerms(r nginxtest.Request) {
 	t.Helper()
-	patched, isLeft := t.patchOf(r)
-	isFile := t.isCrawlerFile(r, patched)
-	idleBefore, fullBefore, filled := t.before.Measure(r)
-	idle, full, _ := t.after.Measure(r)
-	if location := idleBefore.Joined("Location"); isFile && endpoint.Classify(path.Join("/", path.Base(location))) != endpoint.Page {
-		t.redirected = append(t.redirected, location)
-	}
-	isRepair := patched.Recipe == fix.Zones && isFile && idleBefore.Status >= 400 && idle.Status == 200
-	if describe(idle) != describe(idleBefore) && !isRepair {
-		t.Errorf("%+v: the idle answer changed\nfrom %s\n  to %s", r, describe(idleBefore), describe(idle))
-	}
-	if !isFile && filled && full.Refused() != fullBefore.Refused() {
-		t.Errorf("%+v: refused when saturated: %v before, %v after", r, fullBefore.Refused(), full.Refused())
-	}
-	switch {
-	case isLeft:
-	case isFile && patched.Recipe == fix.Small:
-		if !isSameAnswer(idle, full) {
-			t.Errorf("%+v: the answer is %s with the limits full, and %s when idle", r, describe(full), describe(idle))
-		}
-	case full.Refused() && !isProperRefusal(full) && (full.Status != 429 || !strings.Contains(cautions(t.plan), "429 without Retry-After")):
-		t.Errorf("%+v: the refusal is %s", r, describe(full))
-	case isFile && idle.ReqStatus+idle.ConnStatus != "":
-		t.survivesPages(r)
+	t.holdsTermsOnce(r)
+	if len(t.plan.Changes) > 0 && !strings.Contains(r.Target, " ") && !strings.Contains(r.Target, "%0A") { // HTTP/2 cannot carry these
+		r.HTTP2 = true
+		t.holdsTermsOnce(r)
 	}
 }
 
-// survivesPages checks a file that has a budget of its own.
-func (t *trial) survivesPages(r nginxtest.Request) {
+func (t *trial) holdsTermsOnce(r nginxtest.Request) {
 	t.Helper()
-	for _, target := range []string{"/", "/page.html"} {
-		page, process := r, t.after.Start()
-		page.Target = target
-		process.Saturate(page)
-		if reply := process.Knock(r); reply.Refused() {
-			t.Errorf("%+v: still refused after requests for %s", r, target)
+	was, is := measure(t.before, r), measure(t.after, r)
+	// An error page or "satisfy any" can hide a 401, and a subrequest's verdict is logged as the request's, so the model tells these.
+	predicted := nginxtest.Predict(t.original, r, &r)
+	isFile := endpoint.Classify(r.Target) != endpoint.Page && r.Method != http.MethodPost
+	isRepair := isFile && was.idle.Status == 404 && is.idle.Status == 200 && !strings.Contains(r.Target, "secret")
+	if describe(is.idle) != describe(was.idle) && !isRepair {
+		t.Errorf("%+v: the idle answer changed\nfrom %s\n  to %s", r, describe(was.idle), describe(is.idle))
+	}
+	isTurnedAway := isFile && was.idle.Status/100 != 2 && !was.full.Refused() // such a client loses nothing by a limit
+	if was.isFilled && is.isFilled && !isTurnedAway {
+		if is.full.Refused() != was.full.Refused() {
+			t.Errorf("%+v: refused after its own flood: %v before, %v after", r, was.full.Refused(), is.full.Refused())
 		}
-		process.Stop()
+		if was.neighbour.Refused() && !is.neighbour.Refused() && was.neighbour.ReqStatus == was.full.ReqStatus {
+			t.Errorf("%+v: a budget that addresses shared is no longer shared", r)
+		}
+	}
+	isServerLeft, isTargetLeft := t.isLeft(r)
+	if isServerLeft {
+		return
+	}
+	isForCrawlers := r.Method != http.MethodPost && (r.Target == "/" || r.Target == "/page.html" || isFile)
+	isKept := !isForCrawlers && is.full.Status == was.full.Status
+	isInSubrequest := predicted.RefusedBy != nil && predicted.RefusedBy.InSubrequest
+	isInErrorPage := predicted.RefusedBy != nil && predicted.RefusedBy.AfterErrorIn != nil &&
+		(is.idle.Status >= 400 || strings.Contains(cautions(t.plan), "inside an error page"))
+	if is.full.Refused() && !isProperRefusal(is.full) && !isKept && !isInSubrequest && !isInErrorPage {
+		t.Errorf("%+v: the refusal is %s, and was %s", r, describe(is.full), describe(was.full))
+	}
+	isUsual := r.Target == endpoint.RobotsPath || slices.Contains(endpoint.UsualFiles, r.Target)
+	isMalformed := slices.ContainsFunc(r.Headers, func(h [2]string) bool { return h[0] == "Authorization" })
+	if isFile && isUsual && !isTargetLeft && !isMalformed && is.full.Refused() && !nginxtest.Predict(t.original, r, nil).AskedPassword {
+		t.survivesOthers(r, is.idle)
+	}
+}
+
+// survivesOthers checks that pages cannot get a crawler file refused, nor sitemaps robots.txt.
+func (t *trial) survivesOthers(r nginxtest.Request, idle nginxtest.Reply) {
+	t.Helper()
+	others := []string{"/", "/page.html"}
+	if r.Target == endpoint.RobotsPath {
+		others = append(others, "/sitemap.xml")
+	}
+	nginx := t.after.Start()
+	defer nginx.Stop()
+	for _, target := range others {
+		other := r
+		other.Target = target
+		nginx.Saturate(other)
+	}
+	if nginx.Knock(r).Refused() {
+		t.Errorf("%+v: still refused after requests for %v; idle, it gets %d", r, others, idle.Status)
 	}
 }

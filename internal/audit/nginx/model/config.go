@@ -8,6 +8,7 @@ package model
 
 import (
 	"iter"
+	"path"
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
 	"github.com/crawlbrake/crawlbrake/internal/budget"
@@ -35,6 +36,17 @@ func (c *Config) IsFragment() bool { return c.HTTP.Block == nil }
 // FormatOf returns the log_format that an access_log names, or nil for
 // "combined" and for one that is not in these files.
 func (c *Config) FormatOf(log *conf.Directive) *conf.Directive { return c.Formats[log.Arg(1)] }
+
+// HidesConfig reports whether a directive stands for lines that could not be read.
+func HidesConfig(d *conf.Directive) bool {
+	return d.Unread != nil && !harmlessInclude.MatchString(path.Base(d.Arg(0))) || conf.HasPlaceholder(d.Text)
+}
+
+// HasPlaceholder reports whether a template may fill in a part of a limit's or a zone's text.
+func HasPlaceholder(text string) bool { return templated(text) }
+
+// Recompile builds the model of the same configuration after some edits.
+func (c *Config) Recompile(source *conf.Config) *Config { return Compile(source) }
 
 // A Gap is a part of a scope that the model cannot see into.
 type Gap struct {

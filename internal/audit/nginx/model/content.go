@@ -70,7 +70,7 @@ func (c *compiler) contentDirective(s *Scope, d *conf.Directive, name string) bo
 	case setting == "pass" && slices.Contains(backendModules, module),
 		slices.Contains(codeHandlers, name), slices.Contains(textHandlers, name):
 		s.Handler = d
-	case strings.HasPrefix(setting, "cache") && slices.Contains(backendModules, module):
+	case slices.Contains(cacheSettings, setting) && slices.Contains(backendModules, module):
 		s.setCache(module, setting, d)
 		return false
 	default:
@@ -82,6 +82,27 @@ func (c *compiler) contentDirective(s *Scope, d *conf.Directive, name string) bo
 // AsksAgain reports whether the scope is a named location that starts a request again under its own target.
 func (s *Scope) AsksAgain() bool {
 	return s.Match.Kind == Named && s.tryFiles != nil && s.tryFiles.fallback.text == "$request_uri"
+}
+
+// AskAgainGuard returns the if by which such a location refuses all but the crawler files, if fix wrote it. It is otherwise nil.
+func (s *Scope) AskAgainGuard() *conf.Directive {
+	for _, d := range s.Block.Block {
+		isGuard := d.Name() == "if" && d.Arg(1) == "!~" && strings.HasPrefix(d.Arg(2), "^(?:GET|HEAD) /(?:") && len(d.Block) == 1
+		if isGuard && s.AsksAgain() {
+			return d
+		}
+	}
+	return nil
+}
+
+// CountsFirst reports whether the scope is a location that counts a crawler file, and then starts its request again.
+func (s *Scope) CountsFirst() bool {
+	return s.IsHidden() && s.tryFiles != nil && s.tryFiles.files[0].text == ""
+}
+
+// IsHidden reports whether no client can ask for the location, since nginx takes the "/." out of a request's path.
+func (s *Scope) IsHidden() bool {
+	return s.Match.Kind == Exact && strings.HasPrefix(s.Match.Text, "/./")
 }
 
 // Root returns the root or alias that is in force, or nil for nginx's default.

@@ -37,9 +37,6 @@ func (c *compiler) errorPage(d *conf.Directive) *ErrorPage {
 // Target returns the URI, named location or URL that the error is sent to, as it is written.
 func (p *ErrorPage) Target() string { return p.target.text }
 
-// TakesTargetStatus reports whether the line has a bare "=".
-func (p *ErrorPage) TakesTargetStatus() bool { return p.newStatus == 0 }
-
 // HasRecursiveErrorPages reports whether recursive_error_pages is on.
 func (s *Scope) HasRecursiveErrorPages() bool { return s.recursiveError }
 
@@ -97,9 +94,6 @@ func (r *run) fail(status int, at *conf.Directive) phase {
 	}
 	r.errorStatus = status
 	page := r.scope.ErrorPageFor(status)
-	if r.pagedIn != nil && page != nil {
-		r.answer.ErrorPageBarredBy = r.pagedIn
-	}
 	if r.pagedIn != nil || len(r.scope.ErrorPages.Items) == 0 || r.changes > maxURIChanges {
 		return r.sendBuiltInPage()
 	}

@@ -82,7 +82,13 @@ func (s *Scope) PredicateInputs() []KeyInput {
 	return s.Match.predicate.subject.inputs()
 }
 
-func (t *complexValue) inputs() (inputs []KeyInput) {
+// KeyReads reports whether the zone's key may depend on a variable.
+func (z *Zone) KeyReads(name string) bool {
+	return z.key != nil && slices.ContainsFunc(z.key.reached(), func(v *variable) bool { return strings.EqualFold(v.name, name) })
+}
+
+// reached returns the variables of a text, and all that those may be made from or chosen by.
+func (t *complexValue) reached() []*variable {
 	reached := t.variables()
 	for i := 0; i < len(reached); i++ {
 		for _, input := range reached[i].inputs {
@@ -91,6 +97,11 @@ func (t *complexValue) inputs() (inputs []KeyInput) {
 			}
 		}
 	}
+	return reached
+}
+
+func (t *complexValue) inputs() (inputs []KeyInput) {
+	reached := t.reached()
 	for _, v := range reached {
 		if v.builtin == nil {
 			continue
@@ -136,6 +147,7 @@ func (s *Server) ExampleHosts() (hosts []string) {
 // look for in a path. A regex may give only a part of one.
 func (s *Scope) ExamplePaths() (paths []string) {
 	switch {
+	case s.IsHidden():
 	case s.Match.regex != nil:
 		paths = slices.Clone(s.Match.regex.examples())
 	case s.Match.Kind == Prefix, s.Match.Kind == Exact:
@@ -161,17 +173,21 @@ var (
 // examples returns short texts that the regex is likely to match.
 func (re *regex) examples() []string {
 	re.exampleOnce.Do(func() {
-		pattern := strings.Join(conf.SplitPlaceholders(re.pattern), "x")
-		tree, err := syntax.Parse(pattern, syntax.Perl)
-		if err != nil { // Go lacks some of PCRE's syntax, which an example can do without
-			pattern = possessive.ReplaceAllString(lookaround.ReplaceAllString(pattern, ""), "$1")
-			tree, err = syntax.Parse(strings.ReplaceAll(pattern, "(?>", "(?:"), syntax.Perl)
-		}
-		if err == nil {
+		if tree, err := re.parseLoosely(syntax.Perl); err == nil {
 			re.exampleTexts = expand(tree)
 		}
 	})
 	return re.exampleTexts
+}
+
+// parseLoosely leaves out the parts of PCRE's syntax that Go lacks, which an example can do without.
+func (re *regex) parseLoosely(flags syntax.Flags) (*syntax.Regexp, error) {
+	pattern := strings.Join(conf.SplitPlaceholders(re.pattern), "x")
+	if tree, err := syntax.Parse(pattern, flags); err == nil {
+		return tree, nil
+	}
+	pattern = possessive.ReplaceAllString(lookaround.ReplaceAllString(pattern, ""), "$1")
+	return syntax.Parse(strings.ReplaceAll(pattern, "(?>", "(?:"), flags)
 }
 
 func expand(re *syntax.Regexp) (texts []string) {

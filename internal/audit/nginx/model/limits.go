@@ -119,7 +119,10 @@ func (r *run) count(kind LimitKind) (full *Count) {
 			r.answer.Skipped = append(r.answer.Skipped, limit)
 			continue
 		}
-		c := Count{Limit: limit, Scope: r.scope, Key: key.text, KeyFrom: key.from}
+		c := Count{
+			Limit: limit, Scope: r.scope, Key: key.text, KeyFrom: key.from, URI: r.uri.text,
+			InSubrequest: r.subrequest, AfterErrorIn: r.pagedIn,
+		}
 		r.answer.Counts = append(r.answer.Counts, c)
 		admitted := r.admit(c)
 		r.note(limit.At, func() string { return r.describeCount(c, key, admitted) })

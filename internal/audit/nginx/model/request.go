@@ -72,8 +72,8 @@ type Answer struct {
 	// AskedAgain is set if the request started again after its last refusal. A
 	// limiter gives one verdict for a request, so it was then served as usual.
 	AskedAgain bool
-	// ErrorPageBarredBy is the block that lacks recursive_error_pages, if that kept an error_page from applying.
-	ErrorPageBarredBy *Scope
+	// CountedFirst is set if the request went through a location that only counts it, and then started again.
+	CountedFirst bool
 
 	// Doubt is set if the request went on under a URI that cannot be known.
 	Doubt *Problem
@@ -102,6 +102,11 @@ type Count struct {
 	Scope   *Scope
 	Key     string
 	KeyFrom Inputs
+	URI     string // the request's path at that moment
+
+	InSubrequest bool
+	// AfterErrorIn is the block whose error has used up the request's one error_page, or nil.
+	AfterErrorIn *Scope
 }
 
 // Limiter returns the settings under which the request was counted.

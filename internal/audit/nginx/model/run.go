@@ -223,6 +223,10 @@ func (r *run) jump(target value, at *conf.Directive) phase {
 			r.changesAtStart = r.changes
 			r.note(at, message.TraceAskedAgain)
 		}
+		if r.scope.CountsFirst() && r.errorPage == nil {
+			r.answer.CountedFirst = true
+			r.changesAtStart = r.changes
+		}
 		r.uri = target
 		r.args = target
 		r.uri.text, r.args.text, _ = strings.Cut(target.text, "?")

@@ -75,14 +75,6 @@ func hasTengineKeys(d *conf.Directive, keys []string) bool {
 	return !slices.ContainsFunc(keys[1:], func(key string) bool { return !strings.HasPrefix(key, "$") })
 }
 
-// KeyAsOneWord returns the zone's key as another directive can take it.
-func (z *Zone) KeyAsOneWord() string {
-	if z.severalKeys {
-		return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(z.Key.Text) + `"`
-	}
-	return z.At.Raw(z.Key)
-}
-
 // whitelist compiles limit_req_whitelist, as the test of a variable for one value.
 func (c *compiler) whitelist(d *conf.Directive) *condition {
 	cond := &condition{at: d, operator: "=", subject: c.complexValue(""), operand: c.complexValue("")}

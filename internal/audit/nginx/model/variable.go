@@ -73,16 +73,8 @@ func setByModuleProblem(d *conf.Directive, name, setter string) *Problem {
 	return &Problem{At: d, Reason: message.ModelSetByModule(name, setter), subject: name}
 }
 
-// UsesVariables reports whether the configuration defines or reads a variable
-// whose name starts with prefix.
-func (c *Config) UsesVariables(prefix string) bool {
-	for name := range c.variables {
-		if strings.HasPrefix(name, prefix) {
-			return true
-		}
-	}
-	return false
-}
+// HasVariable reports whether the configuration defines or reads a variable, whose name is in lower case.
+func (c *Config) HasVariable(name string) bool { return c.variables[name] != nil }
 
 // MapOf returns the map block that defines $name, or nil.
 func (c *Config) MapOf(name string) *conf.Directive {
@@ -221,6 +213,15 @@ func (r *run) store(v *variable, val value) {
 	}
 	r.session.boundAt[v.id] = len(r.bound)
 	r.bound = append(r.bound, binding{v, val})
+}
+
+// Variables returns the text of each variable that the world's last request has set, or has read and kept.
+func (w *World) Variables() map[string]string {
+	texts := map[string]string{}
+	for _, b := range w.session.run.bound {
+		texts[b.variable.name] = b.text
+	}
+	return texts
 }
 
 // maxReads bounds the work of one request, since maps can refer to each other.

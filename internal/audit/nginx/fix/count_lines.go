@@ -1,0 +1,324 @@
+package fix
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
+	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/crawl"
+	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/model"
+	"github.com/crawlbrake/crawlbrake/internal/message"
+)
+
+// The comments are ASCII, since the file may be in any encoding.
+var countComment = []string{
+	"# Pages must not use up the rate limit of robots.txt and sitemaps. nginx counts each request only once,",
+	"# so these files are first counted in their own budget, and then served as usual.",
+}
+
+// testedText is what the patterns look at. Its first variable is set by a match, so a request can match only once.
+// It has both the target as it was sent and the current path: they differ for a disguised target, an error page and a subrequest.
+const testedText = `"$%[1]sfile$request $uri$is_args$args"`
+
+// MostBurst is enough for the children of a large sitemap index.
+const MostBurst = 100
+
+// A zoneCopy is the copy of one zone for one kind of crawler file. The servers of one file share it.
+type zoneCopy struct {
+	zone *model.Zone
+	kind string
+	file *conf.File
+}
+
+func (d *counting) write(r *round) {
+	groups := d.groups()
+	if len(groups) == 0 {
+		return
+	}
+	lines, zones := d.lines(r, groups)
+	server := d.site.Server.Block
+	for _, z := range zones {
+		// A zone stays in the file that uses it, so that nginx starts if any one file is put back.
+		if z.old.File == server.File && isPlain(z.old) {
+			r.after(z.old, z.lines...)
+		} else {
+			r.aboveServer(r.config, server, z.lines)
+		}
+	}
+	r.paragraph(server, placeFor(server), lines)
+}
+
+// placeFor returns the line of a server above which the counting goes, or nil for its end. That is below the lines
+// that set a key or turn a client away, and above any line that can change the path.
+func placeFor(server *conf.Directive) *conf.Directive {
+	var place *conf.Directive
+	for i, own := range server.Block {
+		for d := range conf.Expand([]*conf.Directive{own}) {
+			switch name := d.Name(); {
+			case changesPath(d), name == "if" && slices.ContainsFunc(slices.Collect(conf.Walk(d.Block)), changesPath):
+				return cmp.Or(place, own)
+			case name == "if", name == "return", name == "rewrite", name == "set", strings.HasPrefix(name, "set_by"):
+				place = nil
+			case name == "location" && place == nil:
+				place = startOfParagraph(server.Block[:i+1])
+			}
+		}
+	}
+	return place
+}
+
+// startOfParagraph returns the last of some lines or, if that is a named location, the first of those that send errors to it.
+func startOfParagraph(lines []*conf.Directive) *conf.Directive {
+	leadsThere := []string{"error_page", "recursive_error_pages", "limit_req_status", "limit_conn_status"}
+	first := len(lines) - 1
+	isNamed := strings.HasPrefix(lines[first].Arg(0), "@")
+	for isNamed && first > 0 && slices.Contains(leadsThere, lines[first-1].Name()) {
+		first--
+	}
+	return lines[first]
+}
+
+func changesPath(d *conf.Directive) bool {
+	switch d.Name() {
+	case "rewrite":
+		target, flag := d.Arg(1), d.Arg(2)
+		return flag != "permanent" && flag != "redirect" && !strings.HasPrefix(target, "http") && !strings.HasPrefix(target, "$scheme")
+	case "set":
+		return d.Arg(0) == "$args"
+	}
+	return d.Name() == "break" || model.HidesConfig(d)
+}
+
+// newZones are the lines that declare the copies of one zone.
+type newZones struct {
+	old   *conf.Directive
+	lines []string
+}
+
+// lines returns the lines for the server block, and the zones that no earlier server of its file has declared.
+func (d *counting) lines(r *round, groups []*group) (lines []string, zones []*newZones) {
+	server := d.site.Server
+	prefix := d.prefix
+	lines = append(slices.Clone(countComment), fmt.Sprintf("set $%[1]srequest "+testedText+";", prefix))
+	// A test for a file on disk ends the search for all the groups below it.
+	groups = slices.Clone(groups)
+	slices.SortStableFunc(groups, func(a, b *group) int { return cmp.Compare(a.freeOnDisk, b.freeOnDisk) })
+	var locations, paths []string
+	for _, g := range groups {
+		path := freshName("/./count_"+g.kind(), func(path string) bool {
+			return slices.Contains(paths, path) || hasLocation(server, path)
+		})
+		paths = append(paths, path)
+		if g.freeOnDisk != "" {
+			lines = appendNew(lines, fmt.Sprintf(`if (%s) { set $%srequest ""; }  # a file on disk has no limit here`, g.freeOnDisk, prefix))
+		}
+		lines = append(lines, fmt.Sprintf(
+			`if ($%[1]srequest ~ "^(?:GET|HEAD) /(?<%[1]sfile>%[2]s) HTTP/[0-9.]+ /\k<%[1]sfile>$") { rewrite ^ %[3]s last; }`,
+			prefix, g.pattern(), path))
+
+		var body []string
+		for _, keyLine := range g.keyLines {
+			body = append(body, line(keyLine))
+		}
+		for _, limit := range g.limits {
+			body = append(body, d.limitLine(r, limit, g.kind(), &zones))
+		}
+		// No file has an empty name, so the request starts again, under the path that the pattern has vouched for.
+		body = append(append(body, inheritedOff(server, g)...), `try_files "" /$`+prefix+"file;")
+		locations = append(locations, shortBlock("location = "+path, body)...)
+	}
+	return append(lines, locations...), zones
+}
+
+func (g *group) kind() string {
+	if g.isRobots {
+		return "robots"
+	}
+	return "files"
+}
+
+// pattern matches each of the group's targets, without the first slash.
+func (g *group) pattern() string {
+	var alternatives []string
+	if g.family != nil {
+		var except []string
+		for _, start := range g.except {
+			except = append(except, literalPattern(start[1:]))
+		}
+		pattern := g.family.pattern
+		if len(except) > 0 {
+			pattern = "(?!" + strings.Join(except, "|") + ")" + pattern
+		}
+		alternatives = append(alternatives, pattern)
+	}
+	for _, target := range g.exact {
+		switch {
+		case slices.Contains(g.exact, target+"/"):
+			alternatives = append(alternatives, literalPattern(target[1:])+"/?")
+		case !strings.HasSuffix(target, "/") || !slices.Contains(g.exact, trimSlash(target)):
+			alternatives = append(alternatives, literalPattern(target[1:]))
+		}
+	}
+	return strings.Join(alternatives, "|")
+}
+
+// inheritedOff undoes what a counting location would inherit from its server. The request meets all that in its own location.
+func inheritedOff(server *model.Server, g *group) (lines []string) {
+	for i, limiter := range server.Limiters {
+		kind := model.LimitKind(i)
+		hasOwn := slices.ContainsFunc(g.limits, func(limit *model.Limit) bool { return limit.Zone.Kind == kind })
+		if hasOwn && limiter.DryRun {
+			lines = append(lines, kind.String()+"_dry_run off;")
+		} else if !hasOwn && len(limiter.Items) > 0 && !limiter.DryRun {
+			lines = append(lines, kind.String()+"_dry_run on;")
+		}
+	}
+	if root := server.Root(); root != nil && strings.Contains(root.File.Unescape(root.Arg(0)), "$") {
+		lines = append(lines, "root /;") // a map that is read here would keep its value
+	}
+	return append(lines, accessOff(server)...)
+}
+
+// limitLine returns the limit that takes the place of one of the site's, and declares its zone.
+func (d *counting) limitLine(r *round, limit *model.Limit, kind string, zones *[]*newZones) string {
+	zone := limit.Zone
+	if !d.canCopy(zone.At) {
+		d.usesHeadroom = true
+		return headroomLine(r.config, limit, kind)
+	}
+	key := zoneCopy{zone, kind, d.site.Server.Block.File}
+	if r.zones[key] == "" {
+		r.zones[key] = d.declare(r, key, zones)
+	}
+	if zone.Kind == model.Requests {
+		return fmt.Sprintf("limit_req zone=%s burst=%d nodelay;", r.zones[key], burstFor(limit))
+	}
+	connections := strconv.Itoa(limit.Capacity)
+	if len(limit.At.Args) == 2 && d.canCopy(limit.At) {
+		connections = limit.At.Raw(limit.At.Args[1])
+	}
+	return fmt.Sprintf("limit_conn %s %s;", r.zones[key], connections)
+}
+
+func burstFor(limit *model.Limit) int {
+	if limit.At.Filled { // a value that was given for a placeholder is not written into the template
+		return crawl.EnoughBurst
+	}
+	return min(max(limit.Burst(), crawl.EnoughBurst), MostBurst)
+}
+
+// canCopy reports whether a line would mean the same in the server's file. A placeholder may have no value there.
+func (d *counting) canCopy(original *conf.Directive) bool {
+	if original == nil {
+		return false
+	}
+	isTemplated := original.Filled || model.HasPlaceholder(line(original))
+	return !isTemplated || original.File == d.site.Server.Block.File && isPlain(original)
+}
+
+// declare adds the line for a zone's copy, and returns its name. The name does not start with the old one, which a panel
+// looks for. It has the site's name unless the old zone is in the same file, since no two files may declare one zone.
+func (d *counting) declare(r *round, key zoneCopy, zones *[]*newZones) string {
+	old := key.zone.At
+	i := slices.IndexFunc(old.Args, func(w conf.Word) bool { return strings.HasPrefix(w.Text, "zone=") })
+	oldName, _, _ := strings.Cut(strings.TrimPrefix(strings.Trim(old.Raw(old.Args[i]), `"'`), "zone="), ":")
+	if !model.HasPlaceholder(oldName) {
+		oldName = asName(oldName)
+	}
+	name := "cb_" + key.kind + "_" + strings.TrimPrefix(oldName, "cb_")
+	if old.File != key.file && d.site.CatchAll {
+		name += "_" + asName(strings.TrimSuffix(filepath.Base(key.file.Path), ".conf"))
+	} else if old.File != key.file {
+		name += "_" + asName(d.site.Name)
+	}
+	name = freshName(name, r.isZone)
+
+	words := []string{old.Name()}
+	for _, arg := range old.Args {
+		words = append(words, old.File.Unescape(old.Raw(arg)))
+	}
+	words[1+i] = "zone=" + name + ":1m"
+	if !slices.ContainsFunc(*zones, func(z *newZones) bool { return z.old == old }) {
+		*zones = append(*zones, &newZones{old, []string{"# Budgets for robots.txt and sitemaps, with the key of zone " + oldName + "."}})
+	}
+	z := (*zones)[slices.IndexFunc(*zones, func(z *newZones) bool { return z.old == old })]
+	z.lines = append(z.lines, strings.Join(words, " ")+";")
+	return name
+}
+
+func (r *round) isZone(name string) bool {
+	for _, given := range r.zones {
+		if given == name {
+			return true
+		}
+	}
+	return slices.ContainsFunc(r.config.Zones, func(zone *model.Zone) bool { return zone.Name == name })
+}
+
+// headroomLine is for a zone whose key and rate cannot be copied. The file is counted in that same zone, with a burst
+// beyond what pages can fill. robots.txt gets more than the other files, so they cannot fill its part either.
+func headroomLine(config *model.Config, limit *model.Limit, kind string) string {
+	most := 0
+	for scope := range config.HTTP.All() {
+		for other := range scope.Limits() {
+			if other.Zone == limit.Zone && !scope.CountsFirst() {
+				most = max(most, other.Capacity)
+			}
+		}
+	}
+	most += crawl.EnoughBurst
+	if kind == "robots" {
+		most += crawl.EnoughBurst
+	}
+	if limit.Zone.Kind == model.Connections { // the quotes keep a panel from taking this line for its own
+		return fmt.Sprintf("limit_conn %s %d;", quote(limit.Zone.Name), most)
+	}
+	return fmt.Sprintf("limit_req %s burst=%d nodelay;", quoteIfNeeded("zone="+limit.Zone.Name), most-1)
+}
+
+// variablePrefix avoids the config's own variables, since a capture replaces a variable of its name in every server.
+func variablePrefix(config *model.Config) string {
+	ours := map[string]bool{}
+	for _, server := range config.Servers {
+		for _, d := range server.Block.Block {
+			prefix := strings.TrimSuffix(trimDollar(d.Arg(0)), "request")
+			ours[prefix] = ours[prefix] || d.Name() == "set" && quote(d.Arg(1)) == fmt.Sprintf(testedText, prefix)
+		}
+	}
+	return freshName("cb", func(stem string) bool {
+		return !ours[stem+"_"] && (config.HasVariable(stem+"_file") || config.HasVariable(stem+"_request"))
+	}) + "_"
+}
+
+// findObstacle leaves the site to a person if its lines cannot be written, or cannot be known to be right.
+func (d *counting) findObstacle(config *model.Config) {
+	s := d.site
+	if at := captureAtRisk(s.Server); at != nil {
+		s.left = &Leftover{At: at, Reason: message.FixLeftCapture(), Advice: message.FixAdviceNameGroup()}
+		return
+	}
+	if !s.Server.Block.HasBlock {
+		s.left = &Leftover{Reason: message.FixLeftSnippet()}
+	}
+	groups := d.groups()
+	for _, g := range groups {
+		for _, limit := range g.limits {
+			needsNumber := !d.canCopy(limit.Zone.At) || limit.Zone.Kind == model.Connections && !d.canCopy(limit.At)
+			if needsNumber && limit.Templated {
+				s.left = &Leftover{At: limit.At, Reason: message.FixLeftTemplatedLimit()}
+			}
+		}
+	}
+	if s.left == nil {
+		return
+	}
+	lines, zones := d.lines(&round{config: config, zones: map[zoneCopy]string{}}, groups)
+	for _, z := range zones {
+		s.left.Lines = slices.Concat(s.left.Lines, []string{inHTTPBlock}, z.lines[1:])
+	}
+	s.left.Lines = slices.Concat(s.left.Lines, []string{inServerBlock}, lines[len(countComment):], plainRefusal(s.Server))
+}

@@ -29,9 +29,23 @@ var (
 	CheckTemplateDecides = with1[string](
 		"There is an error when, in the template, {conditions}. Give the real values with " +
 			"--var NAME=VALUE, or check the rendered file.")
-	CheckRenderingFails = with2[string, string](
-		"The template gives a config that cannot be read ({error}). This happens when " +
-			"{conditions}. Give the real values with --var NAME=VALUE.")
+	UnlessListed     = with1[string]("This does not apply if the crawler is in the list from which the template fills ${variable}.")
+	AssumedListed    = with1[string]("The client is in the list from which the template fills ${variable}.")
+	AssumedNotListed = with1[string]("The client is not in the list from which the template fills ${variable}.")
+	ModelMacroLines  = with1[string]("The template {path} has lines in a macro, so it is not known where they apply.")
+	ModelOddLimit    = with1[string](`The line "{directive}" seems to hold a placeholder. If it does not, nginx refuses the line.`)
+)
+
+// Files that are not in a form that nginx reads.
+var (
+	ConfTemplateUnread = with2[string, Code]("The file {path} is a template that crawlbrake cannot read at line {line}.")
+	ConfNotNginx       = with2[string, Code]("The file {path} was not checked, because line {line} is not nginx syntax.")
+	ConfBinary         = with1[string]("The file {path} was not checked, because it is binary, encrypted or UTF-16, which nginx " +
+		"cannot read. Decrypt it, or save it as UTF-8.")
+	SettleRenderFirst = text("Render it first with the tool that deploys it, and check the result. Or run this on the " +
+		"server: nginx -T | crawlbrake check -")
+	SettleForeign = text("If the file is encrypted, decrypt it first. If it is a template, render it first with the tool " +
+		"that deploys it. Or run this on the server: nginx -T | crawlbrake check -")
 )
 
 // YAML that is given in place of a config.

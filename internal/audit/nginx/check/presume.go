@@ -36,6 +36,10 @@ func isLikely(a model.Assumption, pass *crawl.Pass, visit *crawl.Visit) bool {
 	if zone, ok := a.ZoneElsewhere(); ok {
 		return !selectiveZone.MatchString(zone)
 	}
+	if _, ok := a.Unlisted(); ok {
+		// A list that exempts from a limit is one of friends. One that lets clients in at all may be what makes a site private.
+		return !slices.ContainsFunc(visit.Outcomes, func(o crawl.Outcome) bool { return !contradicts(o.Assumed, a) && isTurnedAway(o.Idle) })
+	}
 	if a.IsFile() || !isRedirectedWithout(a, visit) {
 		return false
 	}
@@ -62,6 +66,10 @@ func unless(presumed []model.Assumption) string {
 	for i, a := range presumed {
 		if zone, ok := a.ZoneElsewhere(); ok {
 			sentences[i] = message.UnlessZoneExempts(zone)
+			continue
+		}
+		if variable, ok := a.Unlisted(); ok {
+			sentences[i] = message.UnlessListed(variable)
 			continue
 		}
 		a.Holds = !a.Holds

@@ -22,7 +22,8 @@ func checkRenderings(config *model.Config, options Options) *Result {
 	for _, rendering := range config.Source.Renderings() {
 		if rendering.Err != nil {
 			if failed == nil {
-				failed = &rules.Unknown{Reason: message.CheckRenderingFails(rendering.Err.Error(), describeChoices(rendering.Choices))}
+				when := message.CheckWhenRendered(describeChoices(rendering.Choices))
+				failed = &rules.Unknown{Reason: message.Join(when, rendering.Err.Error())}
 			}
 			continue
 		}

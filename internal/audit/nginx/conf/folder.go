@@ -34,7 +34,13 @@ func (l *loader) folder() (*Config, error) {
 	l.mains = list.mainFiles()
 	l.Dir = l.Name
 	main := l.options.main
-	if main == "" && len(l.mains) > 0 {
+	for main == "" && len(l.mains) > 0 {
+		if f, err := l.openRoot(l.mains[0]); err != nil {
+			return nil, err
+		} else if f == nil {
+			l.mains = l.mains[1:]
+			continue
+		}
 		main = l.mains[0]
 		l.notice(message.ConfMainFile(main))
 	}
@@ -62,6 +68,9 @@ func (l *loader) folder() (*Config, error) {
 		if err := l.addRootAt(path); err != nil {
 			return nil, err
 		}
+	}
+	if odd := slices.Concat(l.skipped, list.sealed); len(l.Roots) == 0 && len(odd) > 0 {
+		return nil, &Foreign{odd[0]}
 	}
 	if len(l.Roots) == 0 {
 		return nil, cmp.Or(list.yaml, errtext.Errorf("found no nginx config in %s: no file there has an http or server block", l.Name))
@@ -106,9 +115,19 @@ func (l *loader) belongsToOtherMain(path string) bool {
 	})
 }
 
-func (l *loader) addRootAt(path string) error {
+// openRoot returns nil for a Foreign file, which Rest then names.
+func (l *loader) openRoot(path string) (*File, error) {
 	f, err := l.open(path)
-	if err != nil {
+	if err != nil && l.isForeign(path) && path != l.options.main {
+		l.skipped = append(l.skipped, l.foreigners[l.resolve(path)].Skipped)
+		return nil, nil
+	}
+	return f, err
+}
+
+func (l *loader) addRootAt(path string) error {
+	f, err := l.openRoot(path)
+	if f == nil {
 		return err
 	}
 	return l.addRoot(f)
@@ -159,6 +178,8 @@ func (l *loader) adopt(texts map[string]string) error {
 	return nil
 }
 
-func (l *loader) reached(path string) bool { return l.byKey[l.resolve(path)] != nil }
+func (l *loader) reached(path string) bool {
+	return l.byKey[l.resolve(path)] != nil || l.isForeign(path)
+}
 
 func (l *loader) unreached() []string { return slices.DeleteFunc(slices.Clone(l.spare), l.reached) }

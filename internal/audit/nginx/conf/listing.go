@@ -27,10 +27,11 @@ var (
 
 // A listing is the files of a folder that matter.
 type listing struct {
-	configs []string // those that may be configuration
-	others  []string // those that hold a limit, although their name or form is not a config's
-	backups []string // those that hold a limit, and are an old copy of a file beside them
-	yaml    error    // what to say of the first YAML file
+	configs []string  // those that may be configuration
+	others  []string  // those that hold a limit, although their name or form is not a config's
+	backups []string  // those that hold a limit, and are an old copy of a file beside them
+	sealed  []Skipped // those that are named as a config, and seem to be encrypted
+	yaml    error     // what to say of the first YAML file
 	texts   map[string]string
 	notices []string
 }
@@ -75,6 +76,10 @@ func (list *listing) add(c *Config, path string) {
 	text, err := readFile(c.FileSystem(), path, most)
 	if err != nil && isConfig {
 		list.notices = append(list.notices, message.ConfUnreadable(path, withoutPath(err).Error()))
+	}
+	if sealed := asSealed(path, text); sealed != nil && !isBackup {
+		list.sealed = append(list.sealed, sealed.Skipped)
+		return
 	}
 	if err != nil || strings.Contains(text, "\x00") {
 		return

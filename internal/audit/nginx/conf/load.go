@@ -36,11 +36,13 @@ type Config struct {
 	Globs   []string // the include patterns, as absolute paths on this machine
 	Notices []string // choices made while reading, for the user to confirm
 
-	dump    map[string]string // the files of an "nginx -T" dump, by path
-	foreign bool              // absolute paths in it belong to another machine
-	source  string
-	mains   []string // in a folder, the files with an http block
-	options Options
+	dump       map[string]string // the files of an "nginx -T" dump, by path
+	foreign    bool              // absolute paths in it belong to another machine
+	source     string
+	mains      []string // in a folder, the files with an http block
+	options    Options
+	foreigners map[string]*Foreign // the files that were tried and are no config, by real path
+	skipped    []Skipped           // those of them that would have been roots
 
 	mappingsOnce sync.Once
 	allMappings  []Mapping
@@ -175,7 +177,7 @@ type extent struct{ directives, depth int }
 
 func newLoader(name string, options Options) *loader {
 	return &loader{
-		Config:  &Config{Name: name, options: options},
+		Config:  &Config{Name: name, options: options, foreigners: map[string]*Foreign{}},
 		byKey:   map[string]*File{},
 		extents: map[*File]extent{},
 	}
@@ -198,11 +200,17 @@ func (l *loader) parse(path, text string, onDisk bool) (*File, error) {
 	if l.bytes > MaxBytes {
 		return nil, errtext.Errorf("cannot read %s: %w", path, errTooLarge)
 	}
-	if edited, ok := l.options.edited[path]; ok {
+	edited, wasRead := l.options.edited[path]
+	if wasRead {
 		text = edited
 	}
-	f, err := parseRendered(path, text, l.options.Vars, l.options.chooser)
-	if err != nil {
+	f, failure := parseRendered(path, text, l.options.Vars, l.options.chooser)
+	if failure != nil {
+		err := diagnose(path, text, failure)
+		// A file that an edit or a template's branch has broken must not drop out of sight.
+		if foreign := (*Foreign)(nil); errors.As(err, &foreign) && !wasRead {
+			l.foreigners[l.resolve(path)] = foreign
+		}
 		return nil, err
 	}
 	l.byKey[path] = f
@@ -218,6 +226,9 @@ func (l *loader) parse(path, text string, onDisk bool) (*File, error) {
 func (l *loader) open(path string) (*File, error) {
 	if f := l.byKey[path]; f != nil {
 		return f, nil
+	}
+	if foreign := l.foreigners[l.resolve(path)]; foreign != nil {
+		return nil, foreign
 	}
 	if l.dump != nil {
 		return l.parse(path, l.dump[path], false)
@@ -286,8 +297,11 @@ func (l *loader) followBlock(block []*Directive, depth int) (total extent, err e
 func (l *loader) include(d *Directive, paths []string, depth int) (total extent, err error) {
 	for _, path := range paths {
 		f, err := l.open(path)
-		if unreadable := (*fs.PathError)(nil); errors.As(err, &unreadable) {
-			d.Unread = &Unread{Cause: Unreadable, Path: path, Err: unreadable.Err}
+		if unread := l.whyUnread(path, err); unread != nil {
+			if d.Unread != nil { // a glob has room for one
+				l.notice(d.Unread.Reason())
+			}
+			d.Unread = unread
 			continue
 		} else if err != nil {
 			return total, err
@@ -309,6 +323,19 @@ func (l *loader) include(d *Directive, paths []string, depth int) (total extent,
 	}
 	return total, nil
 }
+
+// whyUnread returns nil unless a file failed to open in a way that leaves the rest of the config readable.
+func (l *loader) whyUnread(path string, err error) *Unread {
+	if unreadable := (*fs.PathError)(nil); errors.As(err, &unreadable) {
+		return &Unread{Cause: Unreadable, Path: path, Err: unreadable.Err}
+	}
+	if err != nil && l.isForeign(path) {
+		return &Unread{Cause: NotConfig, Path: path, Err: err}
+	}
+	return nil
+}
+
+func (l *loader) isForeign(path string) bool { return l.foreigners[l.resolve(path)] != nil }
 
 func readFile(files FileSystem, path string, limit int) (string, error) {
 	f, err := files.Open(path)

@@ -116,6 +116,12 @@ func (l *loader) locate(d *Directive) (paths []string, unread *Unread) {
 	name := strings.Join(words, " ")
 	switch {
 	case HasPlaceholder(name):
+		// A placeholder for the folder leaves the file's own name to go by.
+		pieces := SplitPlaceholders(name)
+		if found := l.namesake(pieces[len(pieces)-1]); found != "" && !slices.Contains(l.chain, l.byKey[found]) {
+			l.notice(message.ConfStandIn(found, name))
+			return []string{found}, nil
+		}
 		return nil, &Unread{Cause: Placeholder, Path: name}
 	case l.dump != nil:
 		return l.locateInDump(d.Arg(0))

@@ -1,6 +1,9 @@
 package conf
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 const (
 	bom = "\xef\xbb\xbf"
@@ -11,6 +14,14 @@ const (
 
 // Parse parses one file and does not follow its includes. A failure is an *Error.
 func Parse(path, text string) (*File, error) {
+	f, failure := parse(path, text)
+	if failure != nil {
+		return nil, failure
+	}
+	return f, nil
+}
+
+func parse(path, text string) (*File, *Error) {
 	p := &parser{file: &File{Path: path, Text: text, Dollar: findDollar(text)}, text: text, line: 1}
 	if i := strings.IndexByte(text, 0); i >= 0 {
 		return nil, p.file.errorAt(i, "a NUL byte: this is a binary or UTF-16 file, which nginx cannot read; save it as UTF-8")
@@ -18,9 +29,10 @@ func Parse(path, text string) (*File, error) {
 	if strings.HasPrefix(text, bom) {
 		p.pos = len(bom)
 	}
-	var err error
+	var err *Error
 	p.file.Directives, err = p.block(nil)
 	if err != nil {
+		err.afterTag = p.sawTag
 		return nil, err
 	}
 	return p.file, nil
@@ -34,8 +46,14 @@ type parser struct {
 
 	line, lineCounted int // the line number at offset lineCounted
 
-	// sections holds, for each open template if or loop, the depth at which it began.
-	sections []int
+	sections []openSection
+	sawTag   bool
+}
+
+// An openSection is a template's if, loop or macro whose end is still to come.
+type openSection struct {
+	depth   int // at which it began
+	isMacro bool
 }
 
 func (p *parser) lineAt(offset int) int {
@@ -45,7 +63,7 @@ func (p *parser) lineAt(offset int) int {
 }
 
 // block parses up to the "}" that closes parent, or to the end of the file.
-func (p *parser) block(parent *Directive) ([]*Directive, error) {
+func (p *parser) block(parent *Directive) ([]*Directive, *Error) {
 	var directives []*Directive
 	for {
 		p.skipBlank(true)
@@ -59,8 +77,16 @@ func (p *parser) block(parent *Directive) ([]*Directive, error) {
 		case p.text[p.pos] == '}':
 			p.pos++
 			return directives, nil
+		case p.text[p.pos] == ';' || p.text[p.pos] == '{' && p.tagLength() == 0:
+			err := p.file.errorAt(p.pos, "unexpected %q", p.text[p.pos:p.pos+1])
+			err.foreign = parent == nil && directives == nil || gluedBrace.MatchString(p.text[p.pos:])
+			return nil, err
 		}
 		d, err := p.directive()
+		if p.isForeign(d, parent, directives) {
+			err = p.file.errorAt(d.Start, "unexpected %q", d.Text)
+			err.foreign = true
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -68,17 +94,17 @@ func (p *parser) block(parent *Directive) ([]*Directive, error) {
 	}
 }
 
-func (p *parser) directive() (*Directive, error) {
-	if c := p.text[p.pos]; c == ';' || c == '{' && p.tagLength() == 0 {
-		return nil, p.file.errorAt(p.pos, "unexpected %q", string(c))
-	}
+// directive also returns what it has read of one that fails.
+func (p *parser) directive() (*Directive, *Error) {
 	d := &Directive{File: p.file, Line: p.lineAt(p.pos), Conditional: len(p.sections) > 0}
-	var err error
+	d.InMacro = slices.Contains(p.sections, openSection{p.depth, true})
+	var err *Error
 	d.Word, err = p.word()
 	if err != nil {
-		return nil, err
+		return d, err
 	}
 	if p.standsAlone(d.Word) {
+		p.sawTag = true
 		d.Stop = p.pos
 		return d, nil
 	}
@@ -86,7 +112,7 @@ func (p *parser) directive() (*Directive, error) {
 		p.skipBlank(false)
 		switch {
 		case p.pos == len(p.text) || p.text[p.pos] == '}':
-			return nil, p.file.errorAt(d.Start, `%q is not ended: a ";" is missing`, d.Text)
+			return d, p.file.errorAt(d.Start, `%q is not ended: a ";" is missing`, d.Text)
 		case p.text[p.pos] == ';':
 			p.pos++
 			d.Stop = p.pos
@@ -96,13 +122,13 @@ func (p *parser) directive() (*Directive, error) {
 		}
 		w, err := p.word()
 		if err != nil {
-			return nil, err
+			return d, err
 		}
 		d.Args = append(d.Args, w)
 	}
 }
 
-func (p *parser) body(d *Directive) (err error) {
+func (p *parser) body(d *Directive) (err *Error) {
 	p.depth++
 	if p.depth > MaxDepth {
 		return p.file.errorAt(p.pos, "nested more than %d deep", MaxDepth)
@@ -158,7 +184,7 @@ func unescape(s string) string {
 	return unescaper.Replace(s)
 }
 
-func (p *parser) word() (Word, error) {
+func (p *parser) word() (Word, *Error) {
 	start := p.pos
 	if c := p.text[start]; c == '"' || c == '\'' {
 		return p.quoted(c)
@@ -170,6 +196,7 @@ func (p *parser) word() (Word, error) {
 			if p.pos > start && classify(p.text[p.pos:p.pos+n]) != printing {
 				p.trackSection(p.text[p.pos : p.pos+n])
 			}
+			p.sawTag = true
 			p.pos += n
 			continue
 		}
@@ -189,7 +216,7 @@ func (p *parser) advance() {
 	p.pos++
 }
 
-func (p *parser) quoted(quote byte) (Word, error) {
+func (p *parser) quoted(quote byte) (Word, *Error) {
 	start := p.pos
 	for p.pos++; p.pos < len(p.text) && p.text[p.pos] != quote; {
 		if n := p.tagLength(); n > 0 && strings.Count(p.text[p.pos:p.pos+n], string(quote))%2 == 0 {

@@ -21,7 +21,12 @@ func withoutTemplateSuffix(path string) string {
 
 // templateOf returns the template that lies where a missing file would, or "".
 func (l *loader) templateOf(path string) string {
-	for _, suffix := range templateSuffixes {
+	suffixes := templateSuffixes
+	// Beside nginx.conf.xyz, the file site.conf.xyz gives site.conf, whatever that suffix stands for.
+	if _, own, ok := strings.Cut(filepath.Base(l.Roots[0].Path), ".conf."); ok {
+		suffixes = append([]string{"." + own}, suffixes...)
+	}
+	for _, suffix := range suffixes {
 		if l.isRegular(path + suffix) {
 			return path + suffix
 		}

@@ -1,7 +1,6 @@
 package conf
 
 import (
-	"errors"
 	"regexp"
 	"slices"
 	"sort"
@@ -28,19 +27,21 @@ type piece struct {
 }
 
 // parseRendered is Parse for a file that may be a template.
-func parseRendered(path, text string, vars Vars, chooser *chooser) (*File, error) {
+func parseRendered(path, text string, vars Vars, chooser *chooser) (*File, *Error) {
 	if len(vars) == 0 && chooser == nil {
-		return Parse(path, text)
+		return parse(path, text)
 	}
 	r := &renderer{template: text, vars: vars, chooser: chooser}
 	r.render(span{0, len(text)}, findSections(text))
 	if r.text.String() == text {
-		return Parse(path, text)
+		return parse(path, text)
 	}
-	rendered, err := Parse(path, r.text.String())
+	rendered, failure := parse(path, r.text.String())
 	original := &File{Path: path, Text: text, Dollar: findDollar(text)}
-	if failure := (*Error)(nil); errors.As(err, &failure) {
-		return nil, original.errorAt(r.startOf(failure.offset), "%s", failure.Reason)
+	if failure != nil {
+		failure = original.errorAt(r.startOf(failure.offset), "%s", failure.Reason)
+		failure.afterTag = true
+		return nil, failure
 	}
 	r.moveTo(original, rendered)
 	return original, nil

@@ -34,9 +34,9 @@ func (c *Config) Rest() *Rest {
 	read := map[string]bool{}
 	add := func(config *Config) {
 		rest.Configs = append(rest.Configs, config)
-		config.markRead(read)
+		rest.markRead(config, read)
 	}
-	c.markRead(read)
+	rest.markRead(c, read)
 	for _, main := range c.mains[min(1, len(c.mains)):] {
 		if read[c.resolve(main)] {
 			continue
@@ -67,6 +67,11 @@ func (c *Config) Rest() *Rest {
 			rest.Notices = append(rest.Notices, message.ConfJudgedThoughNotIncluded(len(sites), message.List(sites)))
 		}
 	}
+	for _, sealed := range list.sealed {
+		if !isRead(sealed.Path) {
+			rest.Skipped = append(rest.Skipped, sealed)
+		}
+	}
 	var unlimited []string
 	for _, path := range slices.DeleteFunc(left, isRead) {
 		text := list.texts[path]
@@ -87,10 +92,14 @@ func (c *Config) Rest() *Rest {
 	return rest
 }
 
-func (c *Config) markRead(read map[string]bool) {
+func (r *Rest) markRead(c *Config, read map[string]bool) {
 	for _, f := range c.Files {
 		read[f.Real] = true
 	}
+	for path := range c.foreigners {
+		read[path] = true
+	}
+	r.Skipped = append(r.Skipped, c.skipped...)
 }
 
 func (c *Config) reloadFolder(main string, extra []string) (*Config, error) {

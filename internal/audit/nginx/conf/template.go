@@ -12,7 +12,7 @@ var (
 	// wordTag is a tag that nginx's own syntax would end a word in: ${A:-b} or {name}.
 	wordTag = regexp.MustCompile(`^(?:\$\{\w+:?[-=?][^}\n]*\}|\{[A-Za-z_]\w*\})`)
 
-	placeholder = regexp.MustCompile(`\{\{.*?\}\}|\{%.*?%\}|<%.*?%>` +
+	placeholder = regexp.MustCompile(`(?s:\{\{.*?\}\}|\{%.*?%\}|<%.*?%>)` +
 		`|\$\{[A-Z_][A-Z0-9_]*(?::?[-=?][^}]*)?\}|\$[A-Z][A-Z0-9_]{2,}\b` +
 		`|\\[pPkgx]\{\w+\}|\$\{\w+\}` + // consumed here so that {name} does not match inside them
 		`|\{[A-Za-z_]\w*\}|@[A-Z][A-Z0-9_]+@|__[A-Z][A-Z0-9_]*__` +
@@ -20,7 +20,8 @@ var (
 	notPlaceholder = regexp.MustCompile(`^(?:\\|\$\{\w*[a-z]\w*\}$)`)
 
 	opensSection  = regexp.MustCompile(`^(?:[#^]\w|(?:if|unless|for|range|with)\b)|\bdo(?:\s*\|.*\|)?$`)
-	closesSection = regexp.MustCompile(`^(?:/\w|end(?:if|for)?\b)`)
+	closesSection = regexp.MustCompile(`^(?:/\w|end(?:if|for|macro|set)?\b)`)
+	opensMacro    = regexp.MustCompile(`^(?:macro\s+\w|set\s+\w+$)`)
 	otherBranch   = regexp.MustCompile(`^(?:else|elif|elsif)\b`)
 )
 
@@ -90,7 +91,7 @@ func classify(tag string) tagKind {
 		return printing
 	}
 	switch code := codeOf(tag); {
-	case opensSection.MatchString(code):
+	case opensSection.MatchString(code), opensMacro.MatchString(code):
 		return opening
 	case closesSection.MatchString(code):
 		return closing
@@ -107,7 +108,7 @@ func classify(tag string) tagKind {
 func (p *parser) trackSection(tag string) {
 	switch kind := classify(tag); {
 	case kind == opening:
-		p.sections = append(p.sections, p.depth)
+		p.sections = append(p.sections, openSection{p.depth, opensMacro.MatchString(codeOf(tag))})
 	case kind == closing && len(p.sections) > 0:
 		p.sections = p.sections[:len(p.sections)-1]
 	}
@@ -126,9 +127,10 @@ func (p *parser) skipControlTag(betweenDirectives bool) bool {
 	if kind == printing {
 		return false
 	}
+	p.sawTag = true
 	p.pos += len(tag)
 	p.trackSection(tag)
-	if open := len(p.sections); kind == branching && open > 0 && p.sections[open-1] != p.depth {
+	if open := len(p.sections); kind == branching && open > 0 && p.sections[open-1].depth != p.depth {
 		for p.pos < len(p.text) && len(p.sections) >= open {
 			n := p.tagLength()
 			p.trackSection(p.text[p.pos : p.pos+n])

@@ -58,6 +58,8 @@ type Directive struct {
 	// Conditional is set inside a template's if or loop, where the rendered
 	// file may lack the directive.
 	Conditional bool
+	// InMacro is set at the top of a template's macro, whose lines are rendered where the macro is called.
+	InMacro bool
 	// Settled counts the ifs around the directive that are known to render it. They are still in the file.
 	Settled int
 	// Filled is set if a variable's value stands in one of the arguments, where the file has a placeholder.
@@ -160,7 +162,9 @@ type Error struct {
 	Source       string // the line itself
 	Reason       string
 
-	offset int
+	offset   int
+	afterTag bool // a template's tag comes before it
+	foreign  bool // what stands there is not meant as a directive
 }
 
 func (e *Error) Error() string {

@@ -6,7 +6,7 @@ import "github.com/crawlbrake/crawlbrake/internal/message"
 type Unread struct {
 	Cause UnreadCause
 	Path  string
-	Err   error // for Unreadable
+	Err   error // for Unreadable and NotConfig
 
 	// PresumedEmpty is set for a FolderNotFound when the sites are defined in other files.
 	PresumedEmpty bool
@@ -22,6 +22,7 @@ const (
 	NotInDump
 	Unreadable
 	Placeholder // a template fills in the path
+	NotConfig   // the file is Foreign
 )
 
 // IsPresumedEmpty reports whether a directive, which may be nil, is an include that is taken to match no file.
@@ -38,6 +39,8 @@ func (u *Unread) Reason() string {
 		return message.ConfIncludeFolderNotFound(u.Path)
 	case NotInDump:
 		return message.ConfIncludeNotInDump(u.Path)
+	case NotConfig:
+		return u.Err.Error()
 	case Unreadable:
 		return message.ConfIncludeUnreadable(u.Path, u.Err.Error())
 	}

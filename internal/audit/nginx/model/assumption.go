@@ -41,6 +41,7 @@ const (
 	contentTypeIs
 	passwordIsRight
 	ownersDiffer
+	clientIsListed
 )
 
 // FileClaim is the claim that a file or folder exists.
@@ -97,6 +98,8 @@ func (a Assumption) String() string {
 		return either(message.AssumedPasswordRight(subject), message.AssumedPasswordWrong(subject))
 	case ownersDiffer:
 		return either(message.AssumedOwnersDiffer(subject), message.AssumedSameOwner(subject))
+	case clientIsListed:
+		return either(message.AssumedListed(subject), message.AssumedNotListed(subject))
 	case serviceRefuses:
 		return either(message.AssumedRefused(subject), message.AssumedAdmitted(subject))
 	}

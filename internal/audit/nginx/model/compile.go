@@ -44,6 +44,7 @@ func Compile(source *conf.Config) *Config {
 	var block []*conf.Directive
 	for _, file := range source.Roots {
 		block = append(block, c.httpLevel(file)...)
+		c.noteForeignIncludes(file)
 	}
 	hasServerLines := conf.Holds(conf.Expand(block), "location", "limit_req", "limit_conn")
 	if c.IsFragment() && hasServerLines && !conf.Holds(conf.Expand(block), "server") {
@@ -57,6 +58,15 @@ func Compile(source *conf.Config) *Config {
 	return c.Config
 }
 
+// noteForeignIncludes covers the includes that no request reaches too, since nginx would not start with such a file anywhere.
+func (c *compiler) noteForeignIncludes(file *conf.File) {
+	for d := range conf.Walk(file.Directives) {
+		if d.Unread != nil && d.Unread.Cause == conf.NotConfig {
+			c.Unrendered = append(c.Unrendered, *unreadInclude(d))
+		}
+	}
+}
+
 // httpLevel returns the directives of a file that belong to the http block.
 func (c *compiler) httpLevel(file *conf.File) (block []*conf.Directive) {
 	if !conf.Holds(conf.Expand(file.Directives), "http", "events", "stream", "mail") {
@@ -67,6 +77,7 @@ func (c *compiler) httpLevel(file *conf.File) (block []*conf.Directive) {
 		case name == "http":
 			c.HTTP.Block = d
 			block = append(block, d.Block...)
+		case d.InMacro:
 		case strings.HasPrefix(name, "limit_req"), strings.HasPrefix(name, "limit_conn"):
 			c.refuse(d, message.InvalidLineOutsideHTTP(name))
 		}
@@ -127,6 +138,9 @@ func (c *compiler) directive(s *Scope, d *conf.Directive, name string) bool {
 	case conf.HasPlaceholder(d.Text):
 		c.hide(s, Problem{At: d, Reason: message.ModelTemplatedDirectives(d.Text)})
 		return false
+	case d.InMacro && !slices.Contains(httpBlocks, name):
+		c.hide(s, Problem{At: d, Cause: unrendered, Reason: message.ModelMacroLines(d.File.Path)})
+		return false
 	}
 	if d.HasBlock {
 		known := c.block(s, d, name)
@@ -148,6 +162,9 @@ func (c *compiler) directive(s *Scope, d *conf.Directive, name string) bool {
 	}
 	return changesAnswers
 }
+
+// httpBlocks can stand only in the http block, so they mean the same wherever a macro is called.
+var httpBlocks = []string{"server", "map", "geo", "upstream", "limit_req_zone", "limit_conn_zone"}
 
 // harmlessInclude matches the stock files that hold no limit and no routing.
 var harmlessInclude = regexp.MustCompile(`^(?:mime\.types|(?:fastcgi|uwsgi|scgi|proxy)_params|fastcgi\.conf` +
@@ -236,11 +253,21 @@ func (c *compiler) misplaced(s *Scope, d *conf.Directive) {
 	s.Gaps = append(s.Gaps, Gap{Problem{At: d, Cause: partOfConfig, Reason: message.ModelMisplaced(d.Name())}, Misplaced})
 }
 
+// refuse records a limiter line that nginx would not take.
 func (c *compiler) refuse(d *conf.Directive, reason string) {
-	if !c.invalid[d] {
-		c.invalid[d] = true
+	c.refuseWord(d, strings.Join(arguments(d, 0), " "), reason)
+}
+
+// refuseWord is refuse for a fault that lies in one word. Only a literal word proves that the line is invalid.
+func (c *compiler) refuseWord(d *conf.Directive, word, reason string) {
+	switch {
+	case c.invalid[d]:
+	case isLiteral(word):
 		c.Invalid = append(c.Invalid, Problem{At: d, Reason: reason})
+	default:
+		c.Unrendered = append(c.Unrendered, Problem{At: d, Cause: unrendered, Reason: message.ModelOddLimit(d.String())})
 	}
+	c.invalid[d] = true
 }
 
 func isOn(d *conf.Directive) bool  { return strings.EqualFold(d.Arg(0), "on") }

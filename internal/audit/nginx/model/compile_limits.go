@@ -85,6 +85,11 @@ func (c *compiler) checkForm(s *Scope, d *conf.Directive, isSetting bool) {
 	}
 }
 
+// literalText is what people type into a limiter's line, slips included. A placeholder needs some other sign to stand out.
+var literalText = regexp.MustCompile(`^(?:[\w\s$=:/.,+\-[:^ascii:]]|\$\{\w+\})*$`)
+
+func isLiteral(text string) bool { return literalText.MatchString(text) && !conf.HasPlaceholder(text) }
+
 var barePlaceholder = regexp.MustCompile(`\$\{\w+\}|@\w+|%\w+%|^[A-Z][A-Z_]{3,}(?:r/[sm])?$`)
 
 // templated is wider than conf.HasPlaceholder, since nginx expands nothing in
@@ -146,7 +151,7 @@ func (c *compiler) defineZone(d *conf.Directive, kind LimitKind) {
 			case strings.HasPrefix(value, "$"):
 				c.tengineOnly(d, message.InvalidLineRate(strconv.Quote(value)))
 			default:
-				c.refuse(d, message.InvalidLineRate(strconv.Quote(value)))
+				c.refuseWord(d, value, message.InvalidLineRate(strconv.Quote(value)))
 			}
 			hasRate = true
 		} else if arg.Text != "sync" {
@@ -217,9 +222,13 @@ func (c *compiler) addLimit(s *Scope, limiter *Limiter, kind LimitKind, d *conf.
 	}
 	limit := &Limit{At: d, Capacity: 1}
 	var zone string
-	if kind == Requests {
+	switch {
+	case kind == Requests:
 		zone = c.requestParameters(limit)
-	} else {
+	case len(d.Args) == 1 && templated(d.Arg(0)): // a placeholder for both the zone and the number
+		zone = d.Arg(0)
+		limit.Templated = true
+	default:
 		zone = d.Arg(0)
 		limit.Capacity = max(1, c.number(limit, d.Arg(1), message.InvalidLineConnections))
 		if len(d.Args) != 2 || limit.Capacity > maxConnections {
@@ -257,7 +266,7 @@ func (c *compiler) requestParameters(limit *Limit) (zone string) {
 		case templated(arg.Text):
 			limit.Templated = true
 		default:
-			c.refuse(limit.At, message.InvalidLineParameter(strconv.Quote(arg.Text)))
+			c.refuseWord(limit.At, arg.Text, message.InvalidLineParameter(strconv.Quote(arg.Text)))
 		}
 	}
 	if nodelay || limit.Undelayed > limit.Burst() {
@@ -274,7 +283,8 @@ func (c *compiler) number(limit *Limit, text string, notANumber func(text string
 	case templatedNumber(limit.At, text):
 		limit.Templated = true
 	default:
-		c.refuse(limit.At, notANumber(strconv.Quote(text)))
+		limit.Templated = limit.Templated || !isLiteral(text)
+		c.refuseWord(limit.At, text, notANumber(strconv.Quote(text)))
 	}
 	return 0
 }
@@ -297,7 +307,10 @@ func (c *compiler) checkZones() {
 			c.refuse(zone.At, message.InvalidLineNameTaken(zone.Name, other.Name(), other.Place()))
 		}
 	}
-	mayBeElsewhere := c.IsFragment() || c.hidden || slices.ContainsFunc(c.Zones, func(z *Zone) bool { return templated(z.Name) })
+	isRenamed := func(z *Zone) bool {
+		return templated(z.Name) || z.Name == "" && !isLiteral(z.At.String()) || !isLiteral(z.Name)
+	}
+	mayBeElsewhere := c.IsFragment() || c.hidden || slices.ContainsFunc(c.Zones, isRenamed)
 	for _, limit := range c.limits {
 		if zone := limit.Zone; zone.At == nil && !mayBeElsewhere && !templated(zone.Name) && !limit.Templated {
 			c.refuse(limit.At, message.InvalidLineUndefinedZone(zone.Kind.String()+"_zone", zone.Name))

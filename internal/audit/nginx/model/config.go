@@ -24,6 +24,8 @@ type Config struct {
 	Zones   []*Zone
 	Formats map[string]*conf.Directive // log_format, by name
 	Invalid []Problem                  // limiter lines that nginx would refuse
+	// Unrendered holds the files and limiter lines that nginx would refuse, unless a tool renders or decrypts them first.
+	Unrendered []Problem
 
 	ports     map[[2]string]*port // by address and port
 	variables map[string]*variable

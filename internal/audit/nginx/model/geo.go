@@ -18,6 +18,7 @@ type geo struct {
 	fallback  *conf.Directive
 	proxies   []netip.Prefix
 	unread    *Problem
+	filled    *Problem // a template puts a list of clients into it
 	recursive bool
 	volatile  bool
 }
@@ -90,7 +91,14 @@ func (g *geo) addLine(line *conf.Directive) (address netip.Addr, listed bool) {
 			g.ranges = append(g.ranges, span)
 			return span.first, true
 		}
-		g.unread = newProblem(line, problemKey{badAddress, key})
+		switch {
+		case !conf.HasPlaceholder(key):
+			g.unread = newProblem(line, problemKey{badAddress, key})
+		case mayListCrawlers(g.at):
+			g.unread = newProblem(line, problemKey{templatedEntries, key})
+		default:
+			g.filled = newProblem(line, problemKey{templatedEntries, key})
+		}
 	}
 	return address, false
 }
@@ -166,6 +174,9 @@ func (r *run) locate(v *variable) value {
 	if g.unread != nil {
 		return value{doubt: g.unread}
 	}
+	if g.filled != nil && r.isListed(v, g.filled) {
+		return value{doubt: g.filled}
+	}
 	address := r.address
 	if g.source != nil {
 		source := r.eval(g.source, g.at)
@@ -187,6 +198,9 @@ func (r *run) locate(v *variable) value {
 		return value{}
 	}
 	result := value{text: line.Arg(0)}
+	if conf.HasPlaceholder(result.text) {
+		return value{doubt: r.problem(line, hasPlaceholder, result.text)}
+	}
 	r.note(line, func() string { return message.TraceGeo(v.written, r.show(result), address.String()) })
 	return result
 }

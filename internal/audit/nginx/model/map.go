@@ -2,6 +2,7 @@ package model
 
 import (
 	"net/netip"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -16,7 +17,8 @@ type mapTable struct {
 	strings   nameTable[*mapEntry]
 	regexes   []*mapEntry
 	fallback  *mapEntry
-	unread    *Problem // an include of entries that could not be read
+	unread    *Problem  // an include of entries that could not be read
+	literal   *mapTable // without the entries that a template fills in, if those are a list of clients
 	hostnames bool
 	volatile  bool
 }
@@ -55,7 +57,14 @@ func (c *compiler) mapBlock(d *conf.Directive) {
 			}
 		}
 	}
+	if slices.ContainsFunc(m.regexes, isTemplated) && !mayListCrawlers(d) {
+		literal := *m
+		literal.regexes = slices.DeleteFunc(slices.Clone(m.regexes), isTemplated)
+		m.literal = &literal
+	}
 }
+
+func isTemplated(entry *mapEntry) bool { return entry.regex.templated }
 
 func (c *compiler) mapEntry(m *mapTable, line *conf.Directive) *mapEntry {
 	entry := &mapEntry{at: line, result: c.complexValue(line.Arg(0))}
@@ -116,6 +125,12 @@ func (r *run) lookUp(v *variable) value {
 	}
 	r.consult(source, m)
 	chosen := r.session.choose(m, source.text)
+	// A list of user agents is often one of crawlers, whatever it is called.
+	listsClients := m.literal != nil && source.from&FromUserAgent == 0 && source.from&FromClient != 0
+	if chosen.doubt != nil && listsClients && !r.isListed(v, chosen.doubt) {
+		r.consult(source, m.literal)
+		chosen = r.session.choose(m.literal, source.text)
+	}
 	if chosen.doubt != nil {
 		return value{doubt: chosen.doubt}
 	}

@@ -43,6 +43,8 @@ const (
 	linkOwner
 	randomFile
 	partOfConfig
+	unrendered
+	foreignFile
 )
 
 // A problemKey identifies a Problem without its place or its wording, so it is the same in a patched config.
@@ -111,10 +113,12 @@ func (k problemKey) reason() string {
 // Remedy says how the user can settle what cannot be known. It is "" if Reason says so, or if nothing can.
 func (p Problem) Remedy() string {
 	switch {
-	case p.At == nil:
+	case p.At == nil, p.Cause == foreignFile:
 		return ""
 	case p.Cause == MissingFile:
 		return message.SettleMissingFile()
+	case p.Cause == unrendered:
+		return message.SettleRenderFirst()
 	case p.Cause == folderForbidden:
 		return message.SettleForbidden()
 	case p.Cause == zoneElsewhere, p.Cause == undefinedVariable, p.Cause == partOfConfig:
@@ -128,8 +132,11 @@ func (p Problem) Remedy() string {
 // unreadInclude is the Problem of an include whose Unread is set.
 func unreadInclude(d *conf.Directive) *Problem {
 	problem := &Problem{At: d, Reason: d.Unread.Reason(), subject: d.Unread.Path}
-	if d.Unread.Cause == conf.FileNotFound || d.Unread.Cause == conf.FolderNotFound {
+	switch d.Unread.Cause {
+	case conf.FileNotFound, conf.FolderNotFound:
 		problem.Cause = MissingFile
+	case conf.NotConfig:
+		problem.Cause = foreignFile
 	}
 	return problem
 }

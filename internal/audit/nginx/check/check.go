@@ -121,7 +121,7 @@ func checkOne(config *model.Config, options Options) *Result {
 	for _, gap := range config.HTTP.Gaps {
 		all.addUnknown(unknown{Problem: gap.Problem}, "")
 	}
-	for _, doubt := range c.population.Doubts {
+	for _, doubt := range slices.Concat(config.Unrendered, c.population.Doubts) {
 		all.addUnknown(unknown{Problem: doubt}, "")
 	}
 	if len(result.Checked.Sites) == 0 {

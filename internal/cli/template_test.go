@@ -142,3 +142,72 @@ func TestABranchWithoutAServerCountsOnlyIfItMayHideOne(t *testing.T) {
 		run(t, "check", writeFile(t, "nginx.conf.j2", text)).expect(exit)
 	}
 }
+
+func TestAMacroIsReadOnlyWhereItsPlaceIsCertain(t *testing.T) {
+	site := "{% macro site(name) %}\nserver {\nlisten 80;\nserver_name {{ name }};\nlimit_conn hosts 8;\n" + aBackend + "}\n{% endmacro %}\n" +
+		"limit_conn_zone $host zone=hosts:1m;\n{{ site(\n    name=\"app.example\") }}\n"
+	expectNoBlame(t, run(t, "check", writeFile(t, "nginx.conf", site)).expect(1, "robots-limited", `{{ site( name="app.example") }}`))
+
+	macros := "{% macro strict() %}\n" + aLimit + "{% endmacro %}\n{% set loose %}\n" + aLimit + "{% endset %}\n"
+	api := siteWith("location /search {\n{{ strict() }}\n}\n")
+	for _, text := range []string{macros + aZone + api, macros + mainWith(aZone+api)} {
+		expectNoBlame(t, run(t, "check", writeFile(t, "nginx.conf", text)).expect(3, "{{ strict() }}"))
+	}
+}
+
+func TestPlaceholdersOfAnyFormAreNoInvalidLimit(t *testing.T) {
+	angles := mainWith("limit_req_zone $binary_remote_addr zone=api:1m rate=<API_RATE>;\n" +
+		siteWith("location /api/ {\nlimit_req zone=api burst=<API_BURST>;\nproxy_pass http://127.0.0.1:9000;\n}\n"))
+	path := writeFile(t, "nginx.conf", angles)
+	expectNoBlame(t, run(t, "check", path).expect(3, "rate=<API_RATE>", "burst=<API_BURST>", "Render it first"))
+	run(t, "fix", path).expect(0)
+
+	both := mainWith("limit_conn_zone $binary_remote_addr zone=addr:1m;\n" + siteWith("limit_conn {{ most | default('addr 20') }};\n"))
+	path = writeFile(t, "nginx.conf", both)
+	expectNoBlame(t, run(t, "check", path).expect(1, "robots-limited", "1 error,"))
+	run(t, "fix", path).expect(0, "+++")
+}
+
+func TestAListThatATemplateFillsIsPresumedNotToHoldTheCrawler(t *testing.T) {
+	const (
+		geo     = "geo $friend {\ndefault 0;\n<% friends.each do |address| %>\n<%= address %> 1;\n<% end %>\n}\n"
+		exempts = "map $friend $counted { 1 \"\"; default $binary_remote_addr; }\n"
+		zone    = "limit_req_zone $counted zone=z:1m rate=1r/s;\n"
+	)
+	for _, c := range []struct {
+		name, http, server string
+		exit               int
+	}{
+		{"a geo", geo + exempts, "", 1},
+		{"a map", "map $remote_addr $friend { default 0; {{ office }} 1; }\n" + exempts, "", 1},
+		{"a branch that shuts the site", geo + exempts, "<% if closed %>\ndeny all;\n<% end %>\n", 1},
+		{"a list of crawlers", strings.Replace(geo, "friends", "googlebot_ranges", 1) + exempts, "", 3},
+		{"a list of user agents", "map $http_user_agent $friend { default 0; ~{{ agent }} 1; }\n" + exempts, "", 3},
+		{"a list of those who are limited", geo + "map $friend $counted { 1 $binary_remote_addr; }\n", "", 3},
+		{"a list of those who get in", geo + exempts, "if ($friend = 0) { return 403; }\n", 3},
+		{"a default that is filled in", "geo $friend { default {{ open }}; }\n" + exempts, "", 3},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			path := writeFile(t, "nginx.conf", mainWith(c.http+zone+siteWith(aLimit+c.server)))
+			o := run(t, "check", path, "--format=json").expect(c.exit)
+			if c.exit == 1 {
+				o.expect(1, "does not apply if the crawler is in the list from which the template fills $friend")
+				if f := decode[checkResult](o).has("robots-limited"); f == nil || f.Severity != "error" {
+					t.Errorf("got %+v", f)
+				}
+			}
+		})
+	}
+}
+
+func TestAnIncludeIsFoundByWhatIsKnownOfItsName(t *testing.T) {
+	for include, names := range map[string][2]string{
+		"limit.conf":             {"nginx.conf.xyz", "limit.conf.xyz"},
+		"{{ prefix }}limit.conf": {"nginx.conf", "site/limit.conf"},
+	} {
+		t.Chdir(nginxtest.Write(t, files{names[0]: mainWith(aZone + siteWith("include "+include+";\n")), names[1]: aLimit}))
+		run(t, "check", ".").expect(1, names[1]+":1", "was read in place of")
+	}
+	t.Chdir(nginxtest.Write(t, files{"nginx.conf": mainWith(siteWith("include rules.conf;\n")), "rules.conf.xyz": "gzip on;\n"}))
+	run(t, "check", ".").expect(3, "rules.conf was not found")
+}

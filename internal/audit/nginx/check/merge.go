@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/model"
 	"github.com/crawlbrake/crawlbrake/internal/rules"
 )
@@ -22,13 +23,16 @@ func Run(config *model.Config, options Options) *Result {
 		result.merge(further)
 	}
 	for _, s := range rest.Skipped {
-		place := rules.Place{File: s.Path, Line: s.Line, Column: 1, Source: s.Source}
-		result.Unknown = append(result.Unknown, rules.Unknown{Reason: s.Reason, Place: place})
+		result.addUnknown(unknownOfSkipped(s))
 	}
 	result.Notices = union(result.Notices, rest.Notices)
 	slices.SortStableFunc(result.Unknown, func(a, b rules.Unknown) int { return cmp.Compare(a.Stake, b.Stake) })
 	result.Harmless = slices.DeleteFunc(result.Harmless, func(u rules.Unknown) bool { return hasReason(result.Unknown, u.Reason) })
 	return result
+}
+
+func unknownOfSkipped(s conf.Skipped) rules.Unknown {
+	return rules.Unknown{Reason: s.Reason, Remedy: s.Remedy, Place: rules.Place{File: s.Path, Line: s.Line, Column: 1, Source: s.Source}}
 }
 
 func isNamed(route model.Route) bool { return route.Named }

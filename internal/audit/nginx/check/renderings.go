@@ -1,6 +1,7 @@
 package check
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
@@ -22,8 +23,7 @@ func checkRenderings(config *model.Config, options Options) *Result {
 	for _, rendering := range config.Source.Renderings() {
 		if rendering.Err != nil {
 			if failed == nil {
-				when := message.CheckWhenRendered(describeChoices(rendering.Choices))
-				failed = &rules.Unknown{Reason: message.Join(when, rendering.Err.Error())}
+				failed = unknownOfFailed(rendering)
 			}
 			continue
 		}
@@ -43,6 +43,15 @@ func checkRenderings(config *model.Config, options Options) *Result {
 		result.addUnknown(*failed)
 	}
 	return result
+}
+
+func unknownOfFailed(rendering conf.Rendering) *rules.Unknown {
+	u := rules.Unknown{Reason: rendering.Err.Error()}
+	if foreign := (*conf.Foreign)(nil); errors.As(rendering.Err, &foreign) {
+		u = unknownOfSkipped(foreign.Skipped)
+	}
+	u.Reason = message.Join(u.Reason, message.CheckWhenRendered(describeChoices(rendering.Choices)))
+	return &u
 }
 
 func mergeRenderings(all []checkedRendering) *Result {
@@ -77,10 +86,10 @@ func (r *Result) addCondition(f *rules.Finding, all []checkedRendering) {
 	}
 	when := describeChoices(decidingChoices(with[0].choices, without))
 	f.OnlyIf = message.Join(message.CheckWhenRendered(when), f.OnlyIf)
-	// A limit is written to be used, so a rendering that merely lacks it does not excuse it.
+	// A limit is written to be used, so a rendering that merely lacks it, or that shuts the site, does not excuse it.
 	isLimit := with[0].usesLimitAt(f.Place)
 	excuses := func(other checkedRendering) bool {
-		return !other.hasFaultLike(f) && (!isLimit || other.usesLimitAt(f.Place))
+		return !other.hasFaultLike(f) && (!isLimit || other.usesLimitAt(f.Place) && other.robotsBlocks() <= with[0].robotsBlocks())
 	}
 	if f.Severity == rules.Error && slices.ContainsFunc(without, excuses) {
 		f.Severity = rules.Warning
@@ -108,6 +117,16 @@ func describeChoices(choices []conf.Choice) string {
 
 func (r checkedRendering) usesLimitAt(place rules.Place) bool {
 	return slices.Contains(r.Checked.limits, place)
+}
+
+// robotsBlocks counts the lines that keep crawlers from robots.txt.
+func (r checkedRendering) robotsBlocks() (count int) {
+	for _, f := range r.Findings {
+		if f.Rule == rules.RobotsBlocked {
+			count++
+		}
+	}
+	return count
 }
 
 // hasFaultLike reports whether a rendering breaks the same rule as badly on the same site, by whatever line.

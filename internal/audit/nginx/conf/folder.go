@@ -35,9 +35,11 @@ func (l *loader) folder() (*Config, error) {
 	l.Dir = l.Name
 	main := l.options.main
 	for main == "" && len(l.mains) > 0 {
-		if f, err := l.openRoot(l.mains[0]); err != nil {
+		f, err := l.openRoot(l.mains[0])
+		if err != nil {
 			return nil, err
-		} else if f == nil {
+		}
+		if f == nil {
 			l.mains = l.mains[1:]
 			continue
 		}
@@ -118,8 +120,8 @@ func (l *loader) belongsToOtherMain(path string) bool {
 // openRoot returns nil for a Foreign file, which Rest then names.
 func (l *loader) openRoot(path string) (*File, error) {
 	f, err := l.open(path)
-	if err != nil && l.isForeign(path) && path != l.options.main {
-		l.skipped = append(l.skipped, l.foreigners[l.resolve(path)].Skipped)
+	if err != nil && l.foreignAt(path) != nil && path != l.options.main {
+		l.skipped = append(l.skipped, l.foreignAt(path).Skipped)
 		return nil, nil
 	}
 	return f, err
@@ -179,7 +181,7 @@ func (l *loader) adopt(texts map[string]string) error {
 }
 
 func (l *loader) reached(path string) bool {
-	return l.byKey[l.resolve(path)] != nil || l.isForeign(path)
+	return l.byKey[l.resolve(path)] != nil || l.foreignAt(path) != nil
 }
 
 func (l *loader) unreached() []string { return slices.DeleteFunc(slices.Clone(l.spare), l.reached) }

@@ -14,7 +14,7 @@ import (
 // The server probably has another file in its place, so its text proves no syntax error.
 type Foreign struct{ Skipped }
 
-func (f *Foreign) Error() string { return f.Reason }
+func (f *Foreign) Error() string { return message.Join(f.Reason, f.Remedy) }
 
 // diagnose returns a syntax error only for a file that is plain nginx config in all other respects, and else a *Foreign.
 func diagnose(path, text string, failure *Error) error {
@@ -25,9 +25,11 @@ func diagnose(path, text string, failure *Error) error {
 	case yaml != nil:
 		foreign.Reason = yaml.Error()
 	case failure.afterTag, withoutTemplateSuffix(path) != path:
-		foreign.Reason = message.Join(message.ConfTemplateUnread(path, message.Code(failure.Line)), message.SettleRenderFirst())
+		foreign.Reason = message.ConfTemplateUnread(path, message.Code(failure.Line))
+		foreign.Remedy = message.SettleRenderFirst()
 	case failure.foreign, codeMark.MatchString(failure.Source), !readsAsStatements(text):
-		foreign.Reason = message.Join(message.ConfNotNginx(path, message.Code(failure.Line)), message.SettleForeign())
+		foreign.Reason = message.ConfNotNginx(path, message.Code(failure.Line))
+		foreign.Remedy = message.SettleForeign()
 	default:
 		return failure
 	}
@@ -36,8 +38,8 @@ func diagnose(path, text string, failure *Error) error {
 
 var (
 	directiveName = regexp.MustCompile(`^[A-Za-z]\w*$`)
-	// codeMark is a bracket with a sign beside it, which is how template languages set their code apart.
-	codeMark     = regexp.MustCompile(`[<\[{][%?#=@{]|[$%#]\{\w*[^\w}]`)
+	// codeMark starts a template's code inside a directive, where it may hold quotes and braces of its own.
+	codeMark     = regexp.MustCompile(`<\?|[$%#]\{\w*[^\w}]`)
 	gluedBrace   = regexp.MustCompile(`^\{\S`)
 	statementEnd = regexp.MustCompile(`[;{}]\s*(?:#.*)?$`)
 	loneLine     = regexp.MustCompile(`^[a-z][a-z0-9_]*(?:\s|$)`)

@@ -227,7 +227,7 @@ func (l *loader) open(path string) (*File, error) {
 	if f := l.byKey[path]; f != nil {
 		return f, nil
 	}
-	if foreign := l.foreigners[l.resolve(path)]; foreign != nil {
+	if foreign := l.foreignAt(path); foreign != nil {
 		return nil, foreign
 	}
 	if l.dump != nil {
@@ -329,13 +329,13 @@ func (l *loader) whyUnread(path string, err error) *Unread {
 	if unreadable := (*fs.PathError)(nil); errors.As(err, &unreadable) {
 		return &Unread{Cause: Unreadable, Path: path, Err: unreadable.Err}
 	}
-	if err != nil && l.isForeign(path) {
-		return &Unread{Cause: NotConfig, Path: path, Err: err}
+	if err != nil && l.foreignAt(path) != nil {
+		return &Unread{Cause: NotConfig, Path: path, Foreign: l.foreignAt(path)}
 	}
 	return nil
 }
 
-func (l *loader) isForeign(path string) bool { return l.foreigners[l.resolve(path)] != nil }
+func (l *loader) foreignAt(path string) *Foreign { return l.foreigners[l.resolve(path)] }
 
 func readFile(files FileSystem, path string, limit int) (string, error) {
 	f, err := files.Open(path)

@@ -23,6 +23,7 @@ type Skipped struct {
 	Line   int
 	Source string // the line itself
 	Reason string
+	Remedy string // empty if Reason has it
 }
 
 // Rest reads the rest of the folder. It is empty if the config is not a folder.
@@ -128,7 +129,7 @@ func (r *Rest) skip(path, text, reason string) {
 	if at := limitLine.FindStringIndex(text); at != nil {
 		offset = at[0]
 	}
-	r.Skipped = append(r.Skipped, Skipped{path, 1 + strings.Count(text[:offset], "\n"), f.LineAt(offset), reason})
+	r.Skipped = append(r.Skipped, Skipped{Path: path, Line: 1 + strings.Count(text[:offset], "\n"), Source: f.LineAt(offset), Reason: reason})
 }
 
 // OneMain fails if the config is a folder with several main files, none of which comes before the others.

@@ -4,9 +4,10 @@ import "github.com/crawlbrake/crawlbrake/internal/message"
 
 // An Unread says why an include did not bring in all of its files.
 type Unread struct {
-	Cause UnreadCause
-	Path  string
-	Err   error // for Unreadable and NotConfig
+	Cause   UnreadCause
+	Path    string
+	Err     error    // for Unreadable
+	Foreign *Foreign // for NotConfig
 
 	// PresumedEmpty is set for a FolderNotFound when the sites are defined in other files.
 	PresumedEmpty bool
@@ -22,7 +23,7 @@ const (
 	NotInDump
 	Unreadable
 	Placeholder // a template fills in the path
-	NotConfig   // the file is Foreign
+	NotConfig
 )
 
 // IsPresumedEmpty reports whether a directive, which may be nil, is an include that is taken to match no file.
@@ -40,7 +41,7 @@ func (u *Unread) Reason() string {
 	case NotInDump:
 		return message.ConfIncludeNotInDump(u.Path)
 	case NotConfig:
-		return u.Err.Error()
+		return u.Foreign.Reason
 	case Unreadable:
 		return message.ConfIncludeUnreadable(u.Path, u.Err.Error())
 	}

@@ -136,10 +136,10 @@ func (c *compiler) directive(s *Scope, d *conf.Directive, name string) bool {
 		}
 		return false
 	case conf.HasPlaceholder(d.Text):
-		c.hide(s, Problem{At: d, Reason: message.ModelTemplatedDirectives(d.Text)})
+		c.hide(s, Problem{At: d, Reason: message.ModelTemplatedDirectives(strings.Join(strings.Fields(d.Text), " "))})
 		return false
 	case d.InMacro && !slices.Contains(httpBlocks, name):
-		c.hide(s, Problem{At: d, Cause: unrendered, Reason: message.ModelMacroLines(d.File.Path)})
+		c.hide(s, Problem{At: d, Reason: message.ModelMacroLines(d.File.Path), remedy: message.SettleRenderFirst()})
 		return false
 	}
 	if d.HasBlock {
@@ -255,17 +255,17 @@ func (c *compiler) misplaced(s *Scope, d *conf.Directive) {
 
 // refuse records a limiter line that nginx would not take.
 func (c *compiler) refuse(d *conf.Directive, reason string) {
-	c.refuseWord(d, strings.Join(arguments(d, 0), " "), reason)
+	c.refuseText(d, strings.Join(arguments(d, 0), " "), reason)
 }
 
-// refuseWord is refuse for a fault that lies in one word. Only a literal word proves that the line is invalid.
-func (c *compiler) refuseWord(d *conf.Directive, word, reason string) {
+// refuseText is refuse for a fault that lies in a part of the line. Only literal text proves that the line is invalid.
+func (c *compiler) refuseText(d *conf.Directive, text, reason string) {
 	switch {
 	case c.invalid[d]:
-	case isLiteral(word):
+	case isLiteral(text):
 		c.Invalid = append(c.Invalid, Problem{At: d, Reason: reason})
 	default:
-		c.Unrendered = append(c.Unrendered, Problem{At: d, Cause: unrendered, Reason: message.ModelOddLimit(d.String())})
+		c.Unrendered = append(c.Unrendered, Problem{At: d, Reason: message.ModelOddLimit(d.String()), remedy: message.SettleRenderFirst()})
 	}
 	c.invalid[d] = true
 }

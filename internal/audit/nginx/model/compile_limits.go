@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
@@ -151,7 +152,7 @@ func (c *compiler) defineZone(d *conf.Directive, kind LimitKind) {
 			case strings.HasPrefix(value, "$"):
 				c.tengineOnly(d, message.InvalidLineRate(strconv.Quote(value)))
 			default:
-				c.refuseWord(d, value, message.InvalidLineRate(strconv.Quote(value)))
+				c.refuseText(d, value, message.InvalidLineRate(strconv.Quote(value)))
 			}
 			hasRate = true
 		} else if arg.Text != "sync" {
@@ -251,7 +252,7 @@ func (c *compiler) addLimit(s *Scope, limiter *Limiter, kind LimitKind, d *conf.
 
 func (c *compiler) requestParameters(limit *Limit) (zone string) {
 	nodelay := false
-	for _, arg := range limit.At.Args {
+	for i, arg := range limit.At.Args {
 		switch name, value, _ := strings.Cut(arg.Text, "="); {
 		case name == "zone":
 			zone = value
@@ -266,7 +267,8 @@ func (c *compiler) requestParameters(limit *Limit) (zone string) {
 		case templated(arg.Text):
 			limit.Templated = true
 		default:
-			c.refuseWord(limit.At, arg.Text, message.InvalidLineParameter(strconv.Quote(arg.Text)))
+			// A placeholder with spaces in it may have begun in an earlier word.
+			c.refuseText(limit.At, strings.Join(arguments(limit.At, 0)[:i+1], " "), message.InvalidLineParameter(strconv.Quote(arg.Text)))
 		}
 	}
 	if nodelay || limit.Undelayed > limit.Burst() {
@@ -284,7 +286,7 @@ func (c *compiler) number(limit *Limit, text string, notANumber func(text string
 		limit.Templated = true
 	default:
 		limit.Templated = limit.Templated || !isLiteral(text)
-		c.refuseWord(limit.At, text, notANumber(strconv.Quote(text)))
+		c.refuseText(limit.At, text, notANumber(strconv.Quote(text)))
 	}
 	return 0
 }
@@ -307,10 +309,8 @@ func (c *compiler) checkZones() {
 			c.refuse(zone.At, message.InvalidLineNameTaken(zone.Name, other.Name(), other.Place()))
 		}
 	}
-	isRenamed := func(z *Zone) bool {
-		return templated(z.Name) || z.Name == "" && !isLiteral(z.At.String()) || !isLiteral(z.Name)
-	}
-	mayBeElsewhere := c.IsFragment() || c.hidden || slices.ContainsFunc(c.Zones, isRenamed)
+	hasOpenName := func(z *Zone) bool { return templated(z.Name) || !isLiteral(cmp.Or(z.Name, z.At.String())) }
+	mayBeElsewhere := c.IsFragment() || c.hidden || slices.ContainsFunc(c.Zones, hasOpenName)
 	for _, limit := range c.limits {
 		if zone := limit.Zone; zone.At == nil && !mayBeElsewhere && !templated(zone.Name) && !limit.Templated {
 			c.refuse(limit.At, message.InvalidLineUndefinedZone(zone.Kind.String()+"_zone", zone.Name))

@@ -12,6 +12,7 @@ type Problem struct {
 	Reason string // whole sentences
 
 	subject string // the name, path or text that it is about
+	remedy  string // in place of the one that its cause suggests
 }
 
 // Cause is the kind of a Problem, for the code that must tell one from another.
@@ -43,8 +44,6 @@ const (
 	linkOwner
 	randomFile
 	partOfConfig
-	unrendered
-	foreignFile
 )
 
 // A problemKey identifies a Problem without its place or its wording, so it is the same in a patched config.
@@ -113,17 +112,16 @@ func (k problemKey) reason() string {
 // Remedy says how the user can settle what cannot be known. It is "" if Reason says so, or if nothing can.
 func (p Problem) Remedy() string {
 	switch {
-	case p.At == nil, p.Cause == foreignFile:
-		return ""
+	case p.At == nil, p.remedy != "":
+		return p.remedy
 	case p.Cause == MissingFile:
 		return message.SettleMissingFile()
-	case p.Cause == unrendered:
-		return message.SettleRenderFirst()
 	case p.Cause == folderForbidden:
 		return message.SettleForbidden()
 	case p.Cause == zoneElsewhere, p.Cause == undefinedVariable, p.Cause == partOfConfig:
 		return message.SettlePartOfConfig()
-	case p.Cause == hasPlaceholder, p.Cause == templatedEntries, p.At.Conditional, conf.HasPlaceholder(p.At.File.LineAt(p.At.Start)):
+	case p.Cause == hasPlaceholder, p.Cause == templatedEntries, p.At.Conditional, conf.HasPlaceholder(p.At.File.LineAt(p.At.Start)),
+		conf.HasPlaceholder(p.At.Text):
 		return message.SettleTemplate()
 	}
 	return message.SettleOnLiveSite()
@@ -136,7 +134,7 @@ func unreadInclude(d *conf.Directive) *Problem {
 	case conf.FileNotFound, conf.FolderNotFound:
 		problem.Cause = MissingFile
 	case conf.NotConfig:
-		problem.Cause = foreignFile
+		problem.remedy = d.Unread.Foreign.Remedy
 	}
 	return problem
 }

@@ -101,6 +101,7 @@ func TestASyntaxErrorInPlainConfigIsStillTold(t *testing.T) {
 		"location /a {\nproxy_set_header A $HTTP_A;\nreturn 204\n}\n":    `";" is missing`,
 		"location /a { return 204}\n":                                    `";" is missing`,
 		"location /a {\nreturn 204；\n}\n":                                `";" is missing`,
+		"set $a ${b}c;\n}\n":                                             "no block is open",
 		"gzip on;\n}\n":                                                  "no block is open",
 		"gzip on;;\n":                                                    `unexpected ";"`,
 		"add_header A \"b;\ngzip on;\n":                                  "never closed",
@@ -121,6 +122,11 @@ func TestEntriesOverSeveralLinesAreNotForeign(t *testing.T) {
 		"moved":      "/old\n  /new;\n~^/a/(.*)$\n  /b/$1;\n",
 	}))
 	run(t, "check", "nginx.conf").expect(0)
+}
+
+func TestATableInPlaceOfDirectivesIsOneUnknown(t *testing.T) {
+	t.Chdir(nginxtest.Write(t, files{"nginx.conf": mainWith(siteWith("include table;\n")), "table": "192.0.2.1 1;\n192.0.2.2 1;\n"}))
+	run(t, "check", "nginx.conf").expect(3, "not nginx directives", "1 unknown")
 }
 
 func TestATemplateThatCannotBeReadIsToBeRenderedFirst(t *testing.T) {

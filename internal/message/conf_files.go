@@ -33,6 +33,7 @@ var (
 	AssumedListed    = with1[string]("The client is in the list from which the template fills ${variable}.")
 	AssumedNotListed = with1[string]("The client is not in the list from which the template fills ${variable}.")
 	ModelMacroLines  = with1[string]("The template {path} has lines in a macro, so it is not known where they apply.")
+	ModelOddLines    = with1[string]("The file {path} has lines that are not nginx directives.")
 	ModelOddLimit    = with1[string](`The line "{directive}" seems to hold a placeholder. If it does not, nginx refuses the line.`)
 )
 

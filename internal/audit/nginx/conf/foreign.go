@@ -63,8 +63,8 @@ func readsAsStatements(text string) bool {
 	return 2*ended >= lines || lines == 1 && loneLine.MatchString(last)
 }
 
-// hasOddName reports whether no directive of any module could be named so.
-func (d *Directive) hasOddName() bool {
+// HasOddName reports whether no directive of any module could be named so.
+func (d *Directive) HasOddName() bool {
 	return d.Raw(d.Word) == d.Text && !directiveName.MatchString(d.Text) && !HasPlaceholder(d.Text)
 }
 
@@ -75,13 +75,13 @@ func (p *parser) isForeign(d, parent *Directive, earlier []*Directive) bool {
 	case d.Text == "":
 		return false
 	case parent != nil && !slices.Contains([]string{"http", "server", "location", "if"}, parent.Name()):
-		return p.text[d.Start-1] == '{' && strings.Contains(d.Text, "}") && d.hasOddName() // as in "listen {$port};"
-	case !d.hasOddName():
+		return p.text[d.Start-1] == '{' && strings.Contains(d.Text, "}") && d.HasOddName() // as in "listen {$port};"
+	case !d.HasOddName():
 		return false
 	case d.HasBlock:
 		return true
 	case d.Stop == 0: // it is not ended, which is a syntax error in a file of entries
-		return parent != nil || len(earlier) == 0 || !earlier[len(earlier)-1].hasOddName()
+		return parent != nil || len(earlier) == 0 || !earlier[len(earlier)-1].HasOddName()
 	}
 	return len(d.Args) > 1 && strings.Contains(p.text[d.End:d.Args[len(d.Args)-1].Start], "\n") && (parent != nil || !isMIMEType(d.Text))
 }

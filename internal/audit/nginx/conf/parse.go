@@ -196,7 +196,7 @@ func (p *parser) word() (Word, *Error) {
 			if p.pos > start && classify(p.text[p.pos:p.pos+n]) != printing {
 				p.trackSection(p.text[p.pos : p.pos+n])
 			}
-			p.sawTag = true
+			p.sawTag = p.sawTag || !strings.HasSuffix(p.text[:p.pos], "$") // ${name} is nginx's own
 			p.pos += n
 			continue
 		}

@@ -138,6 +138,12 @@ func (c *compiler) directive(s *Scope, d *conf.Directive, name string) bool {
 	case conf.HasPlaceholder(d.Text):
 		c.hide(s, Problem{At: d, Reason: message.ModelTemplatedDirectives(strings.Join(strings.Fields(d.Text), " "))})
 		return false
+	case d.HasOddName():
+		// One unknown stands for a run of such lines, since a table of addresses may have a million.
+		if n := len(s.Gaps); n == 0 || s.Gaps[n-1].At.File != d.File || !s.Gaps[n-1].At.HasOddName() {
+			c.hide(s, Problem{At: d, Reason: message.ModelOddLines(d.File.Path), remedy: message.SettleForeign()})
+		}
+		return false
 	case d.InMacro && !slices.Contains(httpBlocks, name):
 		c.hide(s, Problem{At: d, Reason: message.ModelMacroLines(d.File.Path), remedy: message.SettleRenderFirst()})
 		return false

@@ -85,6 +85,7 @@ func TestAnOddFileInAFolder(t *testing.T) {
 		odd["site.conf"] = aZone + siteWith(aLimit)
 		t.Chdir(nginxtest.Write(t, odd))
 		expectNoBlame(t, run(t, "check", ".").expect(1, "robots-limited", "is not nginx syntax", "also 1 unknown"))
+		run(t, "trace", ".").expect(0, "is not nginx syntax")
 	}
 	for _, text := range encryptedFiles {
 		t.Chdir(nginxtest.Write(t, files{"site.conf": siteWith(""), "secret.conf": text}))
@@ -148,6 +149,7 @@ func TestATemplateThatCannotBeReadIsToBeRenderedFirst(t *testing.T) {
 		"numbers":          "limit_req zone=z burst=[% burst %] nodelay;\n",
 		"PHP numbers":      "limit_req zone=z burst=<?= $burst ?>;\n",
 		"format numbers":   "limit_conn %(zone)s %(most)d;\n",
+		"whole line":       "limit_conn ${zone_and_number};\n",
 		"zone":             "limit_req zone=[[ .Zone ]];\n",
 		"status":           "limit_req_status <status>;\n",
 	} {
@@ -167,7 +169,7 @@ func TestASlipInALimitIsStillInvalid(t *testing.T) {
 		"limit_req zone=z burst=５;\n",
 		"limit_req zone=z burst=5\ntry_files $uri @app;\n",
 		"limit_req zone={{ zone }} burst=0;\n",
-		"limit_conn z;\n",
+		"limit_conn PERIP;\n",
 	} {
 		run(t, "check", writeFile(t, "nginx.conf", mainWith(aZone+siteWith(lines)))).expect(1, "invalid-limit")
 	}

@@ -144,8 +144,8 @@ func TestABranchWithoutAServerCountsOnlyIfItMayHideOne(t *testing.T) {
 }
 
 func TestAMacroIsReadOnlyWhereItsPlaceIsCertain(t *testing.T) {
-	site := "{% macro site(name) %}\nserver {\nlisten 80;\nserver_name {{ name }};\nlimit_conn hosts 8;\n" + aBackend + "}\n{% endmacro %}\n" +
-		"limit_conn_zone $host zone=hosts:1m;\n{{ site(\n    name=\"app.example\") }}\n"
+	site := "{% macro site(name) %}\nserver {\nlisten 80;\nserver_name {{ name }};\nlimit_conn hosts 8;\n" + aBackend +
+		"}\n{% endmacro %}\nlimit_conn_zone $host zone=hosts:1m;\n{{ site(\n    name=\"app.example\") }}\n"
 	expectNoBlame(t, run(t, "check", writeFile(t, "nginx.conf", site)).expect(1, "robots-limited", `{{ site( name="app.example") }}`))
 
 	macros := "{% macro strict() %}\n" + aLimit + "{% endmacro %}\n{% set loose %}\n" + aLimit + "{% endset %}\n"

@@ -38,7 +38,8 @@ func isLikely(a model.Assumption, pass *crawl.Pass, visit *crawl.Visit) bool {
 	}
 	if _, ok := a.Unlisted(); ok {
 		// A list that exempts from a limit is one of friends. One that lets clients in at all may be what makes a site private.
-		return !slices.ContainsFunc(visit.Outcomes, func(o crawl.Outcome) bool { return !contradicts(o.Assumed, a) && isTurnedAway(o.Idle) })
+		isShutOut := func(o crawl.Outcome) bool { return !contradicts(o.Assumed, a) && isTurnedAway(o.Idle) }
+		return !slices.ContainsFunc(visit.Outcomes, isShutOut)
 	}
 	if a.IsFile() || !isRedirectedWithout(a, visit) {
 		return false

@@ -36,13 +36,13 @@ type Config struct {
 	Globs   []string // the include patterns, as absolute paths on this machine
 	Notices []string // choices made while reading, for the user to confirm
 
-	dump       map[string]string // the files of an "nginx -T" dump, by path
-	foreign    bool              // absolute paths in it belong to another machine
-	source     string
-	mains      []string // in a folder, the files with an http block
-	options    Options
-	foreigners map[string]*Foreign // the files that were tried and are no config, by real path
-	skipped    []Skipped           // those of them that would have been roots
+	dump      map[string]string // the files of an "nginx -T" dump, by path
+	foreign   bool              // absolute paths in it belong to another machine
+	source    string
+	mains     []string // in a folder, the files with an http block
+	options   Options
+	notConfig map[string]*Foreign // the files that were tried and are no config, by real path
+	skipped   []Skipped           // those of them that would have been roots
 
 	mappingsOnce sync.Once
 	allMappings  []Mapping
@@ -177,7 +177,7 @@ type extent struct{ directives, depth int }
 
 func newLoader(name string, options Options) *loader {
 	return &loader{
-		Config:  &Config{Name: name, options: options, foreigners: map[string]*Foreign{}},
+		Config:  &Config{Name: name, options: options, notConfig: map[string]*Foreign{}},
 		byKey:   map[string]*File{},
 		extents: map[*File]extent{},
 	}
@@ -209,7 +209,7 @@ func (l *loader) parse(path, text string, onDisk bool) (*File, error) {
 		err := diagnose(path, text, failure)
 		// A file that an edit or a template's branch has broken must not drop out of sight.
 		if foreign := (*Foreign)(nil); errors.As(err, &foreign) && !wasRead {
-			l.foreigners[l.resolve(path)] = foreign
+			l.notConfig[l.resolve(path)] = foreign
 		}
 		return nil, err
 	}
@@ -335,7 +335,7 @@ func (l *loader) whyUnread(path string, err error) *Unread {
 	return nil
 }
 
-func (l *loader) foreignAt(path string) *Foreign { return l.foreigners[l.resolve(path)] }
+func (l *loader) foreignAt(path string) *Foreign { return l.notConfig[l.resolve(path)] }
 
 func readFile(files FileSystem, path string, limit int) (string, error) {
 	f, err := files.Open(path)

@@ -97,7 +97,7 @@ func (r *Rest) markRead(c *Config, read map[string]bool) {
 	for _, f := range c.Files {
 		read[f.Real] = true
 	}
-	for path := range c.foreigners {
+	for path := range c.notConfig {
 		read[path] = true
 	}
 	r.Skipped = append(r.Skipped, c.skipped...)
@@ -129,7 +129,8 @@ func (r *Rest) skip(path, text, reason string) {
 	if at := limitLine.FindStringIndex(text); at != nil {
 		offset = at[0]
 	}
-	r.Skipped = append(r.Skipped, Skipped{Path: path, Line: 1 + strings.Count(text[:offset], "\n"), Source: f.LineAt(offset), Reason: reason})
+	line := 1 + strings.Count(text[:offset], "\n")
+	r.Skipped = append(r.Skipped, Skipped{Path: path, Line: line, Source: f.LineAt(offset), Reason: reason})
 }
 
 // OneMain fails if the config is a folder with several main files, none of which comes before the others.
@@ -139,6 +140,9 @@ func (c *Config) OneMain() (notices []string, err error) {
 		return nil, errtext.Errorf("%s holds several main files; name one of them: %s", c.Name, strings.Join(c.mains, ", "))
 	}
 	notices = slices.Clone(c.Notices)
+	for _, s := range c.skipped {
+		notices = append(notices, s.Reason)
+	}
 	if paths := c.Rest().Paths; len(paths) > 0 {
 		notices = append(notices, message.CLIRestLeftOut(len(paths), message.List(paths)))
 	}

@@ -87,7 +87,7 @@ func (c *compiler) checkForm(s *Scope, d *conf.Directive, isSetting bool) {
 }
 
 // literalText is what people type into a limiter's line, slips included. A placeholder needs some other sign to stand out.
-var literalText = regexp.MustCompile(`^(?:[\w\s$=:/.,+\-[:^ascii:]]|\$\{\w+\})*$`)
+var literalText = regexp.MustCompile(`^[\w\s$=:/.,+\-[:^ascii:]]*$`)
 
 func isLiteral(text string) bool { return literalText.MatchString(text) && !conf.HasPlaceholder(text) }
 
@@ -226,9 +226,12 @@ func (c *compiler) addLimit(s *Scope, limiter *Limiter, kind LimitKind, d *conf.
 	switch {
 	case kind == Requests:
 		zone = c.requestParameters(limit)
-	case len(d.Args) == 1 && templated(d.Arg(0)): // a placeholder for both the zone and the number
+	case len(d.Args) != 2 && !isLiteral(strings.Join(arguments(d, 0), " ")): // a placeholder may stand for any number of words
 		zone = d.Arg(0)
 		limit.Templated = true
+		if !conf.HasPlaceholder(zone) {
+			c.refuse(d, message.InvalidLineLimitConn(maxConnections))
+		}
 	default:
 		zone = d.Arg(0)
 		limit.Capacity = max(1, c.number(limit, d.Arg(1), message.InvalidLineConnections))
@@ -268,7 +271,8 @@ func (c *compiler) requestParameters(limit *Limit) (zone string) {
 			limit.Templated = true
 		default:
 			// A placeholder with spaces in it may have begun in an earlier word.
-			c.refuseText(limit.At, strings.Join(arguments(limit.At, 0)[:i+1], " "), message.InvalidLineParameter(strconv.Quote(arg.Text)))
+			soFar := strings.Join(arguments(limit.At, 0)[:i+1], " ")
+			c.refuseText(limit.At, soFar, message.InvalidLineParameter(strconv.Quote(arg.Text)))
 		}
 	}
 	if nodelay || limit.Undelayed > limit.Burst() {

@@ -14,6 +14,7 @@ import (
 type Client struct {
 	UserAgent string
 	Address   netip.Addr
+	Country   string // such as "US", or "" if it is not known
 }
 
 // A Request is one HTTP request, as it reaches a server.
@@ -91,6 +92,8 @@ type Answer struct {
 	AskedCrawlbrake bool
 	AskedPassword   bool
 	Steps           []Step // only while tracing
+
+	branches []branch
 }
 
 // IsRefusal reports whether the client got a limiter's refusal, in whatever form.

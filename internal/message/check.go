@@ -2,11 +2,8 @@ package message
 
 // What check adds to a finding, to explain its cause.
 var (
-	CheckBecauseOfIf       = with1[string]("The cause is this condition: {condition}.")
-	CheckBecauseOfIfAt     = with1[Code](`The cause is the "if" at line {line}.`)
-	CheckMayComeThroughCDN = text("The crawler gets in if it comes through one of the allowed networks, such as a " +
-		"CDN's.")
-	CheckMayBePrivate       = text("The home page is closed to everyone too, so the site may be private.")
+	CheckBecauseOfIf        = with1[string]("The cause is this condition: {condition}.")
+	CheckBecauseOfIfAt      = with1[Code](`The cause is the "if" at line {line}.`)
 	CheckSendsFile          = with1[string]("nginx sends the file {file}.")
 	CheckWhenAskedAgain     = with1[string]("This happens when nginx asks again for {path} after a limit has refused it.")
 	CheckStatusNotSet       = with1[string]("These files do not set {directive}.")

@@ -52,8 +52,4 @@ var (
 	CheckRedirectedRobotsRemedy = text(
 		"Answer robots.txt without a redirect: with its rules as plain text, or with 404 if " +
 			"there are none.")
-	CheckMayHaveNoRobots  = text("This does no harm if the site needs no rules.")
-	CheckLoginForAll      = text("Every visitor must log in, so the site may be meant to be private.")
-	CheckHostSeemsPrivate = with1[string]("The name {host} suggests that this site is not meant for search.")
-	CheckNoIndexOnOneSite = text("It is one site among several, so this may be meant; with --host, it is an error.")
 )

@@ -20,11 +20,9 @@ var (
 // The rule robots-blocked.
 var (
 	RobotsBlockedSummary = text("A search crawler cannot get robots.txt, and no rate limit is known to be the cause")
-	RobotsBlockedDetail  = text("The answer is 401, 403, 429, 5xx, a closed connection, a redirect loop, " +
-		"a challenge or an HTML page. It is a warning in two cases. One is an allow list of wide public networks, " +
-		"since those may be a CDN's. The " +
-		"other is one site among several whose home page is closed to everyone by a password or by deny; with --host, " +
-		"that is an error.")
+	RobotsBlockedDetail  = text("The answer is 401, 403, 429, 5xx, a closed connection, a redirect loop, a " +
+		"challenge or an HTML page. It does not apply to a private site. A 401 or 403 for everyone is a note on a host that " +
+		"seems not to be public.")
 	RobotsBlockedCost = text("With 401, 403, a loop or an HTML page, Google crawls as if there were no rules. With any of " +
 		"the others, it may stop crawling the site.")
 	RobotsBlockedRemedy      = text("Answer robots.txt with its rules as plain text, or with 404 if there are none.")

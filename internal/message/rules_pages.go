@@ -24,11 +24,11 @@ var (
 // The rule crawler-blocked.
 var (
 	CrawlerBlockedSummary = text("A search crawler is shut out of pages")
-	CrawlerBlockedDetail  = text("A browser gets a page, and a search crawler does not, while the site is idle. A " +
-		"redirect loop for a client without cookies counts too, and so does a challenge or a noindex on every page. In a " +
-		"log, most of the crawler's requests to a host get 401 or 403. It is a warning on only a part of the site, which " +
-		"is often meant. A noindex on a host that seems not to be public is a note. Login, admin and API paths do not " +
-		"count, nor does a 404, a 410 or a noindex on a part.")
+	CrawlerBlockedDetail  = text("A search crawler gets no real page from the idle site, whatever a browser gets. " +
+		"The cause may be a rule against bots, a gate by country, Referer, cookie or language, a redirect loop, or a " +
+		"challenge or a noindex on every page. In a log, most of the crawler's requests to a host get 401 or 403. It is a " +
+		"warning on only a part of the site, and for a maintenance page that is sent as 200. It is a note on a private " +
+		"site, and on a host that seems not to be public. Login, admin and API paths do not count.")
 	CrawlerBlockedCost   = text("Pages that the crawler cannot fetch leave that engine's index.")
 	CrawlerBlockedRemedy = text(`Narrow the rule: "bot" and "spider" also match Googlebot, bingbot and Baiduspider.`)
 

@@ -36,6 +36,10 @@ func (r *Response) Describe() string {
 		return message.StatusLoop(status)
 	case r.Body == BodyLogin:
 		return message.StatusLogin(status)
+	case r.Body == BodyMaintenance:
+		return message.StatusMaintenancePage(status)
+	case r.Body == BodyOtherPage:
+		return message.StatusOtherPage(status)
 	case r.Body == BodyChallenge:
 		return message.StatusChallenge(status)
 	case r.Body == BodyHTML && r.Status/100 == 2:

@@ -39,7 +39,6 @@ func TestRobotsLimited(t *testing.T) {
 }
 
 func TestRobotsBlocked(t *testing.T) {
-	meant := func(o *Observation) { o.Response.MayBeMeant = "It may be private." }
 	redirected := URL{Path: "/seo/robots.txt", Kind: endpoint.Robots, RedirectedFrom: "/robots.txt"}
 	once := withTally(Tally{Times: 1})
 	judgeTable(t, RobotsBlocked, map[string]row{
@@ -56,7 +55,9 @@ func TestRobotsBlocked(t *testing.T) {
 		"no answer":         {asked(FromProbe, robotsTxt, NoAnswer, CauseOther, byVisitor), "error", "gets no answer"},
 		"closed, in a log":  {asked(FromLog, robotsTxt, Closed, CauseUnknown, once), "error", "Find what gave this answer"},
 		"after a redirect":  {asked(FromProbe, redirected, 403, CauseOther), "error", "redirects to /seo/robots.txt"},
-		"may be meant":      {asked(FromConfig, robotsTxt, 403, CauseOther, meant), "warning", "It may be private."},
+		"a private site":    {asked(FromConfig, robotsTxt, 401, CauseOther, withGate(Gate{}), withSite(Site{Lock: Password})), "", ""},
+		"403 on staging":    {asked(FromConfig, robotsTxt, 403, CauseOther, withGate(Gate{}), staging), "note", "not meant for search"},
+		"503 on staging":    {asked(FromConfig, robotsTxt, 503, CauseOther, withGate(Gate{}), staging), "error", ""},
 		"another engine":    {asked(FromConfig, robotsTxt, 403, CauseOther, otherEngine), "warning", ""},
 		"config, a visitor": {asked(FromConfig, robotsTxt, 403, CauseOther, byVisitor), "", ""},
 	})

@@ -10,6 +10,7 @@ import (
 
 var (
 	googlebot = crawler.SearchEngines()[0]
+	staging   = withSite(SiteAt("staging.example.com"))
 
 	page       = URL{Path: "/", Kind: endpoint.Page}
 	section    = URL{Path: "/shop/", Kind: endpoint.Page, PartOfSite: true}
@@ -45,8 +46,10 @@ func seen(source Source, details ...detail) *Observation {
 
 func byVisitor(o *Observation)     { o.Crawler = nil }
 func otherEngine(o *Observation)   { o.OtherEngine = true }
-func browserGetsIn(o *Observation) { o.Response.BrowserGetsIn = true }
+func browserGetsIn(o *Observation) { o.Response.Gate = &Gate{SparesVisitors: true} }
 
+func withGate(g Gate) detail       { return func(o *Observation) { o.Response.Gate = &g } }
+func withSite(s Site) detail       { return func(o *Observation) { o.Site = s } }
 func withHeaders(h headers) detail { return func(o *Observation) { o.Response.Header = h.get } }
 func withBody(b Body) detail       { return func(o *Observation) { o.Response.Body = b } }
 func withLimit(l Limit) detail     { return func(o *Observation) { o.Limit = &l } }

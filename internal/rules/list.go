@@ -5,6 +5,7 @@ var all = []*Rule{
 	RobotsLimited,
 	RobotsBlocked,
 	RobotsDisallows,
+	RobotsHidesContent,
 	CrawlerFileLimited,
 	CrawlThrottled,
 	CrawlerBlocked,

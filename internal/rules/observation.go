@@ -19,6 +19,7 @@ type Observation struct {
 	// OtherEngine is set if none of the search engines that the user chose can meet this. An error is then a warning.
 	OtherEngine bool
 
+	Site     Site
 	URL      URL
 	Response *Response
 	Tally    *Tally // of a log, which shows many like responses
@@ -40,6 +41,8 @@ type Observation struct {
 	Robots  *robots.File // the site's robots.txt
 	// Sitemaps are the paths, with their queries, of those that Robots declares on this same site.
 	Sitemaps []string
+	// Links are the targets on this site that URL names: the scripts and styles of a page, or the pages of a sitemap.
+	Links []string
 }
 
 // Source is the kind of evidence that an Observation comes from. It decides which remedies fit.
@@ -92,11 +95,9 @@ type Response struct {
 
 	// WaitFrom is the limit from whose rate "crawlbrake fix" worked out the Retry-After, if it did.
 	WaitFrom *Limit
-	// BrowserGetsIn is set if an ordinary visitor is served where this client was not.
-	BrowserGetsIn bool
-	// MayBeMeant is a sentence that says why the site's owner may want this response. An error is then a warning,
-	// and a noindex is a note.
-	MayBeMeant string
+	// Gate says why the client did not get what it asked for. It is nil if it did, or if the reason cannot be seen.
+	Gate  *Gate
+	Doubt Doubt
 }
 
 // Body is the kind of a response's body.
@@ -109,6 +110,8 @@ const (
 	BodyHTML
 	BodyChallenge
 	BodyLogin
+	BodyMaintenance
+	BodyOtherPage // one page that a gate sends in place of all
 )
 
 // Cause says whether a limiter made a response.

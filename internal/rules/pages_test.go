@@ -36,7 +36,10 @@ func TestCrawlerBlocked(t *testing.T) {
 	judgeTable(t, CrawlerBlocked, map[string]row{
 		"the whole site":    {asked(FromConfig, page, 403, CauseOther, browserGetsIn), "error", "removes the URL"},
 		"another engine":    {asked(FromConfig, page, 403, CauseOther, browserGetsIn, otherEngine), "warning", ""},
-		"everyone":          {asked(FromConfig, page, 403, CauseOther), "", ""},
+		"everyone":          {asked(FromConfig, page, 403, CauseOther, withGate(Gate{})), "error", "and not the page"},
+		"no reason is seen": {asked(FromProbe, page, 403, CauseOther), "", ""},
+		"a closed section":  {asked(FromConfig, section, 403, CauseOther, withGate(Gate{})), "", ""},
+		"a private site":    {asked(FromConfig, page, 401, CauseOther, withGate(Gate{}), withSite(Site{Lock: Password})), "note", "private"},
 		"one section":       {asked(FromConfig, section, 403, CauseOther, browserGetsIn), "warning", "/shop/"},
 		"a section is gone": {asked(FromConfig, section, 410, CauseOther, browserGetsIn), "", ""},
 		"the site is gone":  {asked(FromProbe, page, 404, CauseOther, browserGetsIn), "error", ""},
@@ -80,7 +83,6 @@ func loops(o *Observation) { o.Response.Loops = true }
 
 func TestHiddenPages(t *testing.T) {
 	noIndex := func(o *Observation) { o.Response.NoIndex = true }
-	meant := func(o *Observation) { o.Response.MayBeMeant = "It may be private." }
 	challenge := withBody(BodyChallenge)
 	judgeTable(t, CrawlerBlocked, map[string]row{
 		"a loop":                {asked(FromConfig, page, 302, CauseOther, loops), "error", "a redirect loop (302)"},
@@ -90,8 +92,9 @@ func TestHiddenPages(t *testing.T) {
 		"probe, a visitor":      {asked(FromProbe, page, 503, CauseUnknown, challenge, byVisitor), "error", "a challenge page"},
 		"a limiter's challenge": {asked(FromProbe, page, 200, CauseLimiter, challenge), "", ""},
 		"challenge and noindex": {asked(FromConfig, page, 200, CauseOther, challenge, noIndex), "error", "has noindex"},
+		"maintenance":           {asked(FromProbe, page, 200, CauseOther, withBody(BodyMaintenance)), "warning", "503 and a Retry-After"},
 		"noindex":               {asked(FromConfig, page, 200, CauseOther, noIndex), "error", "with noindex"},
-		"noindex, may be meant": {asked(FromConfig, page, 200, CauseOther, noIndex, meant), "note", "private"},
+		"noindex, may be meant": {asked(FromConfig, page, 200, CauseOther, noIndex, staging), "note", "not meant for search"},
 		"noindex in a section":  {asked(FromConfig, section, 200, CauseOther, noIndex), "", ""},
 		"noindex on a 404":      {asked(FromConfig, page, 404, CauseOther, noIndex), "", ""},
 	})

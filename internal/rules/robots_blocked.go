@@ -2,6 +2,7 @@ package rules
 
 import (
 	"net/http"
+	"strings"
 
 	"github.com/crawlbrake/crawlbrake/internal/message"
 	"github.com/crawlbrake/crawlbrake/internal/web/endpoint"
@@ -28,9 +29,11 @@ func judgeRobotsBlocked(rule *Rule, o *Observation) *Fault {
 	if o.URL.Kind != endpoint.Robots || response == nil || !o.standsForCrawlers() || response.isLimited() || !response.FailsAsFile() {
 		return nil
 	}
-	fault := rule.Fault(func() string {
-		return message.Join(robotsBlockedMessage(o), o.redirectNote(), o.causeNote(), response.MayBeMeant)
-	})
+	if o.isLockedOut() { // crawler-blocked has the note
+		return nil
+	}
+	fault := rule.Fault(func() string { return message.Join(robotsBlockedMessage(o), o.redirectNote(), o.causeNote()) })
+	fault.describeGate(response.Gate)
 	fault.Cost = func() string { return RobotsCost(response.Status) }
 	if o.Source == FromLog {
 		fault.Remedy = message.RobotsBlockedFindCause
@@ -38,10 +41,25 @@ func judgeRobotsBlocked(rule *Rule, o *Observation) *Fault {
 	if response.Loops {
 		fault.Remedy = message.LoopRemedy
 	}
-	if response.MayBeMeant != "" {
-		fault.Severity = Warning
+	fault.weigh(response.Doubt)
+	if response.Gate != nil && !response.Gate.SparesVisitors && !response.Loops {
+		o.excuseRobotsForAll(fault)
 	}
 	return fault
+}
+
+// excuseRobotsForAll weighs a robots.txt that no visitor gets either.
+func (o *Observation) excuseRobotsForAll(fault *Fault) {
+	response := o.Response
+	switch {
+	case response.Body == BodyHTML && o.URL.RedirectedFrom != "" && strings.HasSuffix(o.URL.Path, "/"):
+		fault.lower(Warning, message.RobotsMayNotBeNeeded)
+	case response.Body == BodyLogin && o.Site.isSideSite():
+		fault.lower(Warning, message.OneSiteOfSeveral)
+	}
+	if response.Status/100 == 4 && !google.IsRetryLater(response.Status) || response.Body == BodyLogin {
+		fault.excuseByHost(o.Site)
+	}
 }
 
 func robotsBlockedMessage(o *Observation) string {
@@ -61,7 +79,7 @@ func robotsBlockedMessage(o *Observation) string {
 // FailsAsFile reports whether a crawler that wanted a file got neither the file nor word that there is none.
 func (r *Response) FailsAsFile() bool {
 	switch {
-	case r.Loops, r.isGate(), r.Body == BodyHTML && r.Status/100 == 2:
+	case r.Loops, r.isStandIn(), r.Body == BodyHTML && r.Status/100 == 2:
 		return true
 	case r.Status == http.StatusUnauthorized, r.Status == http.StatusForbidden:
 		return true

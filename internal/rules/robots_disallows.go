@@ -14,7 +14,7 @@ import (
 var RobotsDisallows = &Rule{
 	Name:     "robots-disallows",
 	Rank:     25,
-	Severity: Warning,
+	Severity: Error,
 	Summary:  message.RobotsDisallowsSummary,
 	Detail:   message.RobotsDisallowsDetail,
 	Cost:     message.RobotsDisallowsCost,
@@ -27,11 +27,14 @@ func judgeRobotsDisallows(rule *Rule, o *Observation) *Fault {
 		return nil
 	}
 	asked := o.Robots.RulesFor(o.Crawler.RobotsNames)
-	line, exceptions := asked.DisallowingAll()
-	if line != nil && !slices.ContainsFunc(exceptions, allowsPages) {
+	if line := disallowingSite(asked); line != nil {
 		number := message.Code(line.Line)
 		fault := rule.Fault(func() string { return message.RobotsDisallowsSite(o.Crawler.Name, number, line.Value) })
 		fault.InRobots = Place{Line: line.Line, Source: line.Source}
+		fault.excuseByHost(o.Site)
+		if o.Site.IsUnnamed && o.Site.OneOfSeveral {
+			fault.lower(Warning, message.OneSiteOfSeveral)
+		}
 		return fault
 	}
 	for _, sitemap := range o.Sitemaps {
@@ -42,11 +45,21 @@ func judgeRobotsDisallows(rule *Rule, o *Observation) *Fault {
 		number := message.Code(line.Line)
 		fault := rule.Fault(func() string { return message.RobotsDisallowsSitemap(sitemap, o.Crawler.Name, number, line.Value) })
 		fault.InRobots = Place{Line: line.Line, Source: line.Source}
+		fault.Severity = Warning
 		fault.Cost = message.RobotsDisallowsSitemapCost
 		fault.Remedy = func() string { return message.RobotsDisallowsSitemapRemedy(sitemap) }
 		return fault
 	}
 	return nil
+}
+
+// disallowingSite returns the line that leaves a crawler no page, or nil.
+func disallowingSite(asked *robots.Rules) *robots.Rule {
+	line, exceptions := asked.DisallowingAll()
+	if slices.ContainsFunc(exceptions, allowsPages) {
+		return nil
+	}
+	return line
 }
 
 // allowsPages is false for an Allow line that only opens files such as ads.txt or *.css.

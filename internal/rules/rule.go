@@ -57,6 +57,10 @@ type Fault struct {
 	Since time.Time // the day on which a change began, or zero
 	// Cost and Remedy replace the rule's own. A fault with its own remedy is not fixable.
 	Cost, Remedy func() string
+	// Unless gives the exception to a fault that rests on a likely assumption. It may be nil.
+	Unless func() string
+	// Unproven says what a mere warning leaves open. Unless it is nil, it is an unknown, and rules out an all-clear.
+	Unproven func() string
 	// InRobots is the line of robots.txt at fault, if one is. The command knows the file.
 	InRobots Place
 
@@ -87,6 +91,9 @@ func Judge(o *Observation) (faults []Fault) {
 		if o.OtherEngine && !rule.HarmsEveryone {
 			fault.Severity = min(fault.Severity, Warning)
 		}
+		if o.Site.isOutOfReach() && !rule.HarmsEveryone {
+			fault.Severity = Note
+		}
 		fault.causeUnknown = o.Response != nil && o.Response.Cause == CauseUnknown
 		if faults == nil {
 			faults = make([]Fault, 0, 4) // a refusal often breaks several rules
@@ -104,6 +111,9 @@ func (f *Fault) Finding() Finding {
 	finding := Finding{Rule: f.Rule, Severity: f.Severity, Message: f.Message(), Cost: f.Rule.Cost(), Remedy: f.Rule.RemedyFor(f.source)}
 	if f.Cost != nil {
 		finding.Cost = f.Cost()
+	}
+	if f.Unless != nil {
+		finding.Unless = f.Unless()
 	}
 	if f.Brief != nil {
 		finding.Brief = f.Brief()

@@ -5,10 +5,8 @@ import (
 	"net/url"
 	"regexp"
 	"slices"
-	"strings"
 
 	"golang.org/x/net/html"
-	"golang.org/x/net/publicsuffix"
 
 	"github.com/crawlbrake/crawlbrake/internal/message"
 	"github.com/crawlbrake/crawlbrake/internal/rules"
@@ -57,10 +55,17 @@ func (r *response) setsCookieAndReloads() bool {
 	return r.isSuccess() && r.size <= shortPage && setsCookie && reloads.Match(r.body) && !hasContent.Match(r.body)
 }
 
+// saysMaintenance goes by the page's name or title, since a single-page application also sends one page for all URLs.
+func (c *call) saysMaintenance() bool {
+	return c.isSuccess() && (httpsigns.IsMaintenancePath(c.url.Path) || httpsigns.SaysMaintenance(c.body))
+}
+
+func (c *call) mayStandIn() bool { return c.setsCookieAndReloads() || c.saysMaintenance() }
+
 // compareOtherPages asks for a few other pages, for the first crawler to which the page seems hidden.
 func (s *idleStage) compareOtherPages(agent *crawler.Crawler) {
 	page := s.visited(nil, agent)
-	if s.others != nil || page == nil || !page.isSuccess() || !page.hasNoIndex(agent) && !page.setsCookieAndReloads() {
+	if s.others != nil || page == nil || !page.isSuccess() || !page.hasNoIndex(agent) && !page.mayStandIn() {
 		return
 	}
 	s.others = &otherPages{}
@@ -70,12 +75,12 @@ func (s *idleStage) compareOtherPages(agent *crawler.Crawler) {
 		case !end.isSuccess() || end.url.Path == s.page.Path || endpoint.IsPrivate(end.url.Path):
 		case end.hasNoIndex(agent):
 			s.others.noIndex = true
-		case !end.setsCookieAndReloads():
+		case !end.mayStandIn():
 			s.others.indexable = true
 			return
 		}
 	}
-	if s.others.noIndex && !page.setsCookieAndReloads() {
+	if s.others.noIndex && !page.mayStandIn() {
 		return
 	}
 	// Many sites rightly put noindex on their page for "not found", so only the very same page counts.
@@ -108,7 +113,7 @@ func (b *baseline) pagesBeside(body []byte) (pages []*url.URL) {
 	return pages
 }
 
-// observeHiddenPage covers a redirect loop, and a challenge or a noindex in place of every page.
+// observeHiddenPage covers a redirect loop, and a challenge, a maintenance page or a noindex in place of every page.
 func observeHiddenPage(idle baseline, crawlers []*crawler.Crawler) (sightings []sighting, unknown unknowns) {
 	visits := idle.lastVisits(nil, crawlers)
 	if len(visits) > 1 { // the browser stands for the crawlers only if none of them was asked
@@ -116,6 +121,7 @@ func observeHiddenPage(idle baseline, crawlers []*crawler.Crawler) (sightings []
 	}
 	for _, v := range visits {
 		s := sighting{paths: []string{idle.pathOf(nil)}}
+		s.Site = rules.SiteAt(idle.host)
 		s.URL = idle.observedURL(nil)
 		s.Response = v.observed(rules.CauseOther)
 		s.Response.NoIndex = v.hasNoIndex(v.agent)
@@ -124,20 +130,20 @@ func observeHiddenPage(idle baseline, crawlers []*crawler.Crawler) (sightings []
 		case v.isGate() && !idle.usual.isGate(): // a block under a crawler's user agent alone is an unknown
 			continue
 		case v.loops:
-			s.Response.MayBeMeant = idle.doubtAboutLoop(v.call)
+			s.Response.Doubt = idle.doubtAboutLoop(v.call)
 		case v.isGate():
 			if v.status/100 != 2 || httpsigns.Challenge(v.header, v.body) != httpsigns.UnknownMaker {
-				s.Response.MayBeMeant = message.ProbeChallengeMaySpare()
+				s.Response.Doubt = rules.FirewallMaySpare
 			}
 		case !isCompared:
 			continue
 		case v.setsCookieAndReloads() && idle.others.same && idle.usual.setsCookieAndReloads():
 			s.Response.Body = rules.BodyChallenge
+		case v.saysMaintenance() && idle.others.same:
+			s.Response.Body = rules.BodyMaintenance
 		case !s.Response.NoIndex:
 			continue
-		case idle.hasNoIndexEverywhere(v.agent):
-			s.Response.MayBeMeant = privateHostNote(idle.host)
-		default:
+		case !idle.hasNoIndexEverywhere(v.agent):
 			if idle.page.Path == "/" {
 				unknown.add(rules.CrawlerBlocked, message.ProbeNoIndexUnclear())
 			}
@@ -159,13 +165,4 @@ func (b *baseline) hasNoIndexEverywhere(agent *crawler.Crawler) bool {
 	robotsVisit := b.visited(b.files[0], agent)
 	isOnRobots := robotsVisit != nil && robotsVisit.hasNoIndexHeader(agent)
 	return b.others.noIndex || b.others.same || b.page.Path == "/" && isOnRobots && b.visited(nil, agent).hasNoIndexHeader(agent)
-}
-
-// privateHostNote says that a host seems to be kept out of search on purpose, or returns "".
-func privateHostNote(host string) string {
-	domain, _ := publicsuffix.EffectiveTLDPlusOne(host)
-	if siteurl.SeemsPrivate(strings.TrimSuffix(host, domain)) {
-		return message.CheckHostSeemsPrivate(host)
-	}
-	return ""
 }

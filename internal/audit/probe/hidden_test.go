@@ -45,8 +45,16 @@ func TestNamesWhatHidesEveryPageOnNginx(t *testing.T) {
 		"challenge by script": {
 			server: everyPage("200", "<script>document.cookie='a=1';location.reload()</script>"), want: blocked, says: "a challenge page",
 		},
-		"firewall's challenge":    {server: everyPage("403", titled), want: "crawler-blocked:warning"},
-		"single-page application": {server: everyPage("200", "<html><script src=/app.js></script>")},
+		"maintenance by title": {
+			server: everyPage("200", "<html><title>Down for maintenance</title>"), want: "crawler-blocked:warning", says: "No real page",
+		},
+		"maintenance by redirect": {
+			server: "location = /robots.txt {} location = /maintenance { return 200 Sorry; } location / { return 302 /maintenance; }",
+			want:   "crawler-blocked:warning", says: "a maintenance page (200)",
+		},
+		"a page about maintenance": {server: "location = /maintenance { return 200 Oil; }", page: "/maintenance"},
+		"firewall's challenge":     {server: everyPage("403", titled), want: "crawler-blocked:warning"},
+		"single-page application":  {server: everyPage("200", "<html><script src=/app.js></script>")},
 
 		"noindex everywhere":        {server: noIndex, want: blocked, says: "with noindex"},
 		"noindex, from a page":      {server: noIndex, page: "/green.html", want: blocked},

@@ -2,11 +2,13 @@ package probe
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/crawlbrake/crawlbrake/internal/message"
 	"github.com/crawlbrake/crawlbrake/internal/rules"
 	"github.com/crawlbrake/crawlbrake/internal/web/crawler"
 	"github.com/crawlbrake/crawlbrake/internal/web/endpoint"
+	"github.com/crawlbrake/crawlbrake/internal/web/links"
 )
 
 // A sighting is an observation, with where it was made.
@@ -22,13 +24,13 @@ type sighting struct {
 }
 
 // judge hands each observation to the rules, and merges like faults.
-func judge(sightings []sighting) []rules.Finding {
+func judge(sightings []sighting) (findings []rules.Finding, unproven unknowns) {
 	type key struct {
 		rule       *rules.Rule
 		group      string
 		robotsLine int
 	}
-	findings := []rules.Finding{}
+	findings = []rules.Finding{}
 	indexOf := map[key]int{}
 	for _, s := range sightings {
 		s.Source = rules.FromProbe
@@ -36,7 +38,11 @@ func judge(sightings []sighting) []rules.Finding {
 			cause := key{fault.Rule, s.group, fault.InRobots.Line}
 			if i, ok := indexOf[cause]; ok {
 				first := &findings[i]
-				first.Crawlers = append(first.Crawlers, s.crawlers...)
+				for _, name := range s.crawlers {
+					if !slices.Contains(first.Crawlers, name) {
+						first.Crawlers = append(first.Crawlers, name)
+					}
+				}
 				if len(first.Paths) > 0 { // a finding without paths is about the whole site
 					first.Paths = append(first.Paths, s.paths...)
 				}
@@ -44,6 +50,9 @@ func judge(sightings []sighting) []rules.Finding {
 			}
 			if s.note != nil {
 				fault.Explain(s.note)
+			}
+			if fault.Unproven != nil {
+				unproven.add(fault.Rule, fault.Unproven())
 			}
 			finding := fault.Finding()
 			finding.Paths = slices.Clone(s.paths)
@@ -54,7 +63,7 @@ func judge(sightings []sighting) []rules.Finding {
 		}
 	}
 	slices.SortStableFunc(findings, rules.Compare)
-	return findings
+	return findings, unproven
 }
 
 // observedURL gives a file, or the page if f is nil, in the terms of package rules.
@@ -76,12 +85,36 @@ func observeIdle(idle baseline, chosen []*crawler.Crawler) (sightings []sighting
 	if idle.robots == nil {
 		return sightings
 	}
-	sitemaps := idle.ownSitemaps()
+	about := append([]rules.Observation{{Sitemaps: idle.ownSitemaps()}}, idle.links()...)
 	for _, engine := range crawler.MainEngines() {
-		o := rules.Observation{Crawler: engine, OtherEngine: !slices.Contains(chosen, engine), Robots: idle.robots, Sitemaps: sitemaps}
-		sightings = append(sightings, sighting{Observation: o, crawlers: []string{engine.Name}})
+		for _, o := range about {
+			o.Site = rules.SiteAt(idle.host)
+			o.Crawler = engine
+			o.OtherEngine = !slices.Contains(chosen, engine)
+			o.Robots = idle.robots
+			sightings = append(sightings, sighting{Observation: o, crawlers: []string{engine.Name}})
+		}
 	}
 	return sightings
+}
+
+// links returns what the page loads, and what each sitemap that was fetched lists.
+func (b *baseline) links() (found []rules.Observation) {
+	isOwnHost := func(host string) bool {
+		return strings.EqualFold(host, b.host) || strings.EqualFold(host, b.page.Hostname())
+	}
+	for _, f := range b.pageAndFiles() {
+		v := b.visited(f, crawler.Browser)
+		if v == nil || !v.isServed() {
+			continue
+		}
+		named := slices.Concat(links.InSitemap(v.body))
+		if f == nil {
+			named = links.Resources(v.body)
+		}
+		found = append(found, rules.Observation{URL: b.observedURL(f), Links: links.OnSite(v.url.Path, named, isOwnHost)})
+	}
+	return found
 }
 
 // observeBlocks covers who is shut out of the page or robots.txt. A block that only a crawler's
@@ -130,7 +163,7 @@ func observeRobotsFailure(idle baseline, v *visit) sighting {
 	s := sighting{group: v.file.path(), paths: []string{v.file.path()}}
 	s.URL = v.file.observed()
 	s.Response = v.observed(cause)
-	s.Response.MayBeMeant = idle.doubtAboutLoop(v.call)
+	s.Response.Doubt = idle.doubtAboutLoop(v.call)
 	if v.dialErr != nil {
 		s.note = func() string { return message.ProbeConnectionError(v.dialErr.Error()) }
 	}

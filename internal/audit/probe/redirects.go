@@ -4,7 +4,7 @@ import (
 	"net/url"
 	"slices"
 
-	"github.com/crawlbrake/crawlbrake/internal/message"
+	"github.com/crawlbrake/crawlbrake/internal/rules"
 	"github.com/crawlbrake/crawlbrake/internal/web/crawler"
 	"github.com/crawlbrake/crawlbrake/internal/web/robots"
 	"github.com/crawlbrake/crawlbrake/internal/web/siteurl"
@@ -65,10 +65,10 @@ func (s *idleStage) getAside(r request) *call {
 	return c
 }
 
-// doubtAboutLoop says why crawlers may not meet a loop that the probe met, or returns "".
-func (b *baseline) doubtAboutLoop(c *call) string {
+// doubtAboutLoop says why crawlers may not meet a loop that the probe met.
+func (b *baseline) doubtAboutLoop(c *call) rules.Doubt {
 	if c.loops && b.usesResolve && c.header.Get("Set-Cookie") == "" {
-		return message.ProbeLoopMayBeAtOrigin()
+		return rules.CDNWasBypassed
 	}
-	return ""
+	return rules.NoDoubt
 }

@@ -16,6 +16,8 @@ func TestRobotsThatDisallowsTheSiteOrItsSitemap(t *testing.T) {
 			"User-agent: *\nDisallow: /\nUser-agent: bingbot\nDisallow: /maps/\nSitemap: http://HOST/maps/all.xml",
 			"robots-disallows", "the sitemap /maps/all.xml, but disallows it for bingbot",
 		},
+		"a script":               {"User-agent: *\nDisallow: /js/", "robots-hides-content", "covers /js/app.js"},
+		"the sitemap's URL":      {"User-agent: *\nDisallow: /docs/\nSitemap: http://HOST/all.xml", "robots-hides-content", "covers /docs/a"},
 		"another host's sitemap": {robots: "User-agent: *\nDisallow: /maps/\nSitemap: http://cdn.invalid/maps/all.xml"},
 		"not a chosen engine":    {robots: "User-agent: Yandex\nDisallow: /"},
 	}, func(t *testing.T, s site) {
@@ -24,7 +26,9 @@ func TestRobotsThatDisallowsTheSiteOrItsSitemap(t *testing.T) {
 			case "/robots.txt":
 				_, _ = io.WriteString(w, strings.ReplaceAll(s.robots, "HOST", r.Host))
 			case "/":
-				_, _ = io.WriteString(w, "<html><title>Tea</title><p>Steam the leaves.")
+				_, _ = io.WriteString(w, "<html><title>Tea</title><script src=js/app.js></script><p>Steam the leaves.")
+			case "/all.xml":
+				_, _ = io.WriteString(w, "<urlset><url><loc>http://"+r.Host+"/docs/a</loc></url></urlset>")
 			default:
 				http.NotFound(w, r)
 			}

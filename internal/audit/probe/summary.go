@@ -42,9 +42,11 @@ func summarize(e evidence, crawlers []*crawler.Crawler) *Result {
 		r.Limit = measureLimit(e)
 		sightings = append(sightings, observeLimit(e, r.Limit, r.Round, crawlers)...)
 	}
-	r.Findings = judge(sightings)
+	var unproven unknowns
+	r.Findings, unproven = judge(sightings)
 	r.Unknown = append(r.Unknown, slices.Concat(
-		e.idle.unknowns, e.load.unknowns, e.cache.unknowns, e.round.unknowns, e.keys.unknowns, e.unknowns, unknownBlocks, unknownHidden)...)
+		e.idle.unknowns, e.load.unknowns, e.cache.unknowns, e.round.unknowns, e.keys.unknowns, e.unknowns,
+		unknownBlocks, unknownHidden, unproven)...)
 	return r
 }
 

@@ -2,6 +2,7 @@ package survey
 
 import (
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/crawlbrake/crawlbrake/internal/message"
@@ -50,8 +51,10 @@ func observe(r *Result) (observations []rules.Observation, unknown []unknownCaus
 	switch {
 	case r.RobotsFile != nil:
 		file := r.RobotsFile.parsed()
+		_, host, _ := strings.Cut(r.Site, "://")
+		site := rules.SiteAt(endpoint.HostName(host))
 		for _, engine := range crawler.MainEngines() {
-			observations = append(observations, rules.Observation{Source: rules.FromSurvey, Crawler: engine, Robots: file})
+			observations = append(observations, rules.Observation{Source: rules.FromSurvey, Site: site, Crawler: engine, Robots: file})
 		}
 	case robotsAnswerIsForEveryone(r):
 		observations = append(observations, rules.Observation{

@@ -56,6 +56,9 @@ func describeChecked(c check.Checked) string {
 	if c.DryRuns > 0 {
 		sentences = append(sentences, message.CheckWithDryRuns(c.DryRuns))
 	}
+	if len(c.Private) > 0 {
+		sentences = append(sentences, message.CheckPrivateSites(message.ShortList(c.Private)))
+	}
 	if len(c.AddressesNotChecked) > 0 {
 		sentences = append(sentences, message.CheckAddressesNotChecked(message.List(c.AddressesNotChecked)))
 	}

@@ -12,20 +12,20 @@ import (
 )
 
 // A CrawlerSite is a random site, example.com, whose rules tell crawlers' user agents and addresses apart.
-// It takes the client's address from X-Forwarded-For.
+// It takes the client's address from X-Forwarded-For, and the country from CF-IPCountry. Each file holds its own name.
 type CrawlerSite struct {
 	Files map[string]string
 	// Named holds the addresses that its rules name.
 	Named []ranges.Span
 }
 
-// GenerateForCrawlers makes a site with rules by address, rules on user agents, and redirects.
+// GenerateForCrawlers makes a site with rules by address, rules on user agents, redirects and gates.
 // Many of its addresses lie in and around the given networks. One seed always gives the same site.
 func GenerateForCrawlers(seed uint64, networks []netip.Prefix) CrawlerSite {
 	g := &crawlerGenerator{generator: generator{Rand: rand.New(rand.NewPCG(seed, 2))}, networks: networks}
 	var inServer, inPages []string
 	for range 1 + g.IntN(2) {
-		kinds := []func() string{g.accessList, g.addressTest, g.agentTest, g.redirect}
+		kinds := []func() string{g.accessList, g.addressTest, g.agentTest, g.redirect, g.gate, g.gate}
 		rule := kinds[g.IntN(len(kinds))]()
 		if g.chance(65) {
 			inServer = append(inServer, rule)
@@ -42,12 +42,12 @@ func GenerateForCrawlers(seed uint64, networks []netip.Prefix) CrawlerSite {
 		}
 	}
 	server := slices.Concat([]string{"listen 80;", "server_name example.com;", "root html;"}, inServer,
-		[]string{block("location /", inPages)},
+		[]string{block("location /", inPages), "location = /sorry.html { }"},
 		g.maybe(45, "location = /robots.txt { }", "location = /robots.txt { allow all; }", `location = /robots.txt { return 200 ""; }`))
 	http := slices.Concat([]string{"set_real_ip_from 127.0.0.1;", "real_ip_header X-Forwarded-For;", "limit_req_status 429;"},
 		g.inHTTP, []string{block("server", server)})
 	files := map[string]string{"nginx.conf": "events {}\n" + block("http", http) + "\n"}
-	for _, name := range []string{"index.html", "page.html", "robots.txt", "m/index.html", "m/page.html", "m/robots.txt"} {
+	for _, name := range []string{"index.html", "page.html", "robots.txt", "m/index.html", "m/page.html", "m/robots.txt", "sorry.html"} {
 		files["html/"+name] = "# " + name
 	}
 	return CrawlerSite{Files: files, Named: g.named}
@@ -198,6 +198,35 @@ func (g *crawlerGenerator) redirect() string {
 	}
 	isElsewhere := g.define("map $uri", `~^/m/ "";`, "default "+who+";")
 	return block("if ("+isElsewhere+")", []string{"return 302 /m$request_uri;"})
+}
+
+// gate tests something that a browser may fail too. About half of the gates let the main crawlers in.
+func (g *crawlerGenerator) gate() string {
+	var before, condition string
+	switch g.IntN(6) {
+	case 0:
+		countries := g.one("DE|AT", "CN", "US", "US|CN", "US|CN|DE", "US|CN|RU")
+		condition = g.define("map $http_cf_ipcountry", fmt.Sprintf(`"~^(%s)$" "";`, countries), "default 1;")
+	case 1:
+		condition = "$http_cf_ipcountry = " + g.one("US", "CN", "RU", "BR")
+	case 2:
+		before = "valid_referers " + g.one("", "none ") + "example.com;\n"
+		condition = "$invalid_referer"
+	case 3:
+		condition = g.one("$cookie_adult != yes", "$http_cookie !~ adult", "$cookie_banned")
+	case 4:
+		condition = "$http_accept_language " + g.one("!~* zh", `= ""`, "~* ru", "~* pt")
+	default:
+		condition = g.define("geo", "default 1;", g.one("198.51.100.0/24", "5.0.0.0/8")+` "";`)
+	}
+	if g.chance(30) {
+		spared := g.one("Googlebot", "Googlebot|bingbot|Baiduspider")
+		flag := fmt.Sprintf("$stop%d", g.IntN(1000))
+		before += fmt.Sprintf("set %[1]s 0;\nif (%[2]s) { set %[1]s 1; }\nif ($http_user_agent ~ %[3]q) { set %[1]s 0; }\n", flag, condition, spared)
+		condition = flag
+	}
+	action := g.one(g.refusal(), g.refusal(), "return 404;", "return 302 /sorry.html;", "rewrite ^ /sorry.html last;", "return 200 sorry;")
+	return before + block("if ("+condition+")", []string{action})
 }
 
 func (g *crawlerGenerator) limit() string {

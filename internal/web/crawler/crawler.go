@@ -54,6 +54,8 @@ type Crawler struct {
 	// SampleAddress stands for the crawler in a model. It lies in a block that
 	// the crawler is known to use, or else in a block reserved for testing.
 	SampleAddress netip.Addr
+	// Country is where a search crawler mostly crawls from, such as "US".
+	Country string
 	// PartOf is the crawler under whose name this one was once known, or nil. A budget that is set for that name still covers it.
 	PartOf *Crawler
 	// Source is a page about the crawler, or the public list that names it.
@@ -114,4 +116,5 @@ var Browser = &Crawler{
 	Name:          "a browser",
 	UserAgent:     "Mozilla/5.0 (X11; Linux x86_64; rv:128.0) Gecko/20100101 Firefox/128.0",
 	SampleAddress: netip.MustParseAddr("198.18.0.7"),
+	Country:       "ZZ", // reserved, so no config names it
 }

@@ -113,6 +113,7 @@ func addSamples(table []*Crawler) {
 		if c.agents == nil {
 			c.UserAgent = "Mozilla/5.0 (compatible; " + c.Tokens[0] + ")"
 		}
+		c.Country = usualCountries[c.Name]
 		if address := usualAddresses[c.Name]; address != "" {
 			c.SampleAddress = netip.MustParseAddr(address)
 		} else {

@@ -94,6 +94,12 @@ var (
 		"Googlebot": "66.249.66.1", "bingbot": "157.55.39.1", "Baiduspider": "220.181.108.75",
 		"360Spider": "42.236.10.1", "YandexBot": "5.255.231.1", "Applebot": "17.241.75.1",
 	}
+	usualCountries = map[string]string{
+		"Googlebot": "US", "bingbot": "US", "Applebot": "US", "DuckDuckBot": "US", "Slurp": "US", "Kagibot": "US",
+		"Baiduspider": "CN", "Sogou": "CN", "360Spider": "CN", "YisouSpider": "CN", "Bytespider": "CN", "PetalBot": "SG",
+		"YandexBot": "RU", "Mail.RU_Bot": "RU", "Yeti": "KR", "Daum": "KR", "YahooJapan": "JP", "coccocbot": "VN",
+		"SeznamBot": "CZ", "Qwantbot": "FR", "MojeekBot": "GB",
+	}
 	// usualNetworks add to the built-in list.
 	usualNetworks = map[string][]netip.Prefix{"Googlebot": {netip.MustParsePrefix("2001:4860:4801:10::/60")}}
 )

@@ -38,6 +38,14 @@ func CDN(name string) *Source {
 	return nil
 }
 
+// CDNNetworks returns the built-in networks of all CDNs.
+func CDNNetworks() (networks []netip.Prefix) {
+	for _, s := range cdns {
+		networks = append(networks, s.BuiltIn()...)
+	}
+	return networks
+}
+
 func register(s Source, urls ...string) *Source {
 	s.urls, s.index = urls, len(sources)
 	sources = append(sources, &s)

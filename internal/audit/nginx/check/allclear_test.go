@@ -35,16 +35,17 @@ const (
 // testCrawlers are written out here, so that the test does not rest on check's own choice of who asks.
 var testCrawlers = []struct {
 	list     string // the name of its range list, if it has one
+	country  string
 	networks string
 	agents   []string
 }{
-	{"googlebot", "66.249.64.0/21 66.249.72.0/22 34.22.85.0/27 192.178.5.0/27 2001:4860:4801:10::/64 2001:4860:4801:2a::/64", []string{
+	{"googlebot", "US", "66.249.64.0/21 66.249.72.0/22 34.22.85.0/27 192.178.5.0/27 2001:4860:4801:10::/64 2001:4860:4801:2a::/64", []string{
 		smartphone, "Mozilla/5.0 (" + asGoogle, onDesktop + asGoogle + " Chrome/131.0.6778.69 Safari/537.36", "Googlebot-Image/1.0",
 	}},
-	{"bingbot", "157.55.39.0/24 40.77.167.0/24 40.77.188.0/22 20.15.133.160/27", []string{
+	{"bingbot", "US", "157.55.39.0/24 40.77.167.0/24 40.77.188.0/22 20.15.133.160/27", []string{
 		onNexus + "(" + asBing, onDesktop + asBing + " Chrome/116.0.1938.76 Safari/537.36",
 	}},
-	{"", "116.179.32.0/24", []string{
+	{"", "CN", "116.179.32.0/24", []string{
 		"Mozilla/5.0 (compatible; Baiduspider" + asBaidu, "Mozilla/5.0 (compatible; Baiduspider-render" + asBaidu,
 		"Mozilla/5.0 (Linux;u;Android 4.2.2;zh-cn;) Version/5.1 Mobile Safari/10600.6.3 (compatible; Baiduspider" + asBaidu,
 		"Mozilla/5.0 (iPhone; CPU iPhone OS 9_1 like Mac OS X) Mobile/13B143 Safari/601.1 (compatible; Baiduspider-render" + asBaidu,
@@ -102,7 +103,9 @@ func crawlerRequests(t *testing.T, seed uint64, named []ranges.Span) (requests [
 		}
 		for _, address := range addresses {
 			for _, agent := range c.agents {
-				requests = append(requests, requestFrom(agent, address.String(), ""))
+				request := requestFrom(agent, address.String(), "")
+				request.Headers = append(request.Headers, [2]string{"CF-IPCountry", c.country})
+				requests = append(requests, request)
 			}
 		}
 	}
@@ -132,10 +135,12 @@ func harmOnNginx(t *testing.T, files map[string]string, requests []nginxtest.Req
 	idle := nginxtest.Stage(t, nginxtest.Write(t, unlimited)).Start()
 	defer idle.Stop()
 	for _, request := range requests {
-		for _, target := range []string{"/robots.txt", "/"} {
-			// Two redirects to the mobile site can end at a file that nobody has, which shuts out nobody.
-			if status := fetch(idle, request, target).Status; status != http.StatusOK && status != http.StatusNotFound {
-				return fmt.Sprintf("%s gets %d for %+v", target, status, request)
+		if status := fetch(idle, request, "/robots.txt").Status; status != http.StatusOK && status != http.StatusNotFound {
+			return fmt.Sprintf("robots.txt gets %d for %+v", status, request)
+		}
+		for target, file := range map[string]string{"/": "index.html", "/page.html": "page.html"} {
+			if reply := fetch(idle, request, target); reply.Status != http.StatusOK || !strings.HasSuffix(reply.Body, file) {
+				return fmt.Sprintf("%s gets %d %.20q for %+v", target, reply.Status, reply.Body, request)
 			}
 		}
 	}

@@ -65,7 +65,10 @@ type Checked struct {
 	Fragment bool `json:"fragment"`
 	// RobotsUnread names the limited sites whose Sitemap lines could not be read.
 	RobotsUnread []string `json:"robots_unread,omitempty"`
+	// Private names the sites that are closed by a password, or to all but a few addresses.
+	Private []string `json:"private,omitempty"`
 	// AddressesNotChecked names the chosen crawlers that a rule by address may hit unseen, since their ranges are not known.
+	// One that a finding shows to be shut out is not among them.
 	AddressesNotChecked []string `json:"addresses_not_checked,omitempty"`
 
 	files   []string      // what Files counts
@@ -108,6 +111,9 @@ func checkOne(config *model.Config, options Options) *Result {
 		if reports[i] != nil {
 			all.addSite(site, reports[i])
 		}
+		if reports[i] != nil && reports[i].isBehindCDN {
+			result.Notices = union(result.Notices, []string{message.CheckAskedThroughCDN(site.Name)})
+		}
 		if !site.Shadowed {
 			continue
 		}
@@ -128,7 +134,15 @@ func checkOne(config *model.Config, options Options) *Result {
 		all.addUnknown(unknown{Problem: model.Problem{Reason: noSiteReason(config, options.Host)}}, "")
 	}
 	all.finish(result, options.Host == "")
+	result.Checked.AddressesNotChecked = slices.DeleteFunc(result.Checked.AddressesNotChecked, result.shutsOut)
 	return result
+}
+
+func (r *Result) shutsOut(name string) bool {
+	return slices.ContainsFunc(r.Findings, func(f rules.Finding) bool {
+		isBlock := f.Rule == rules.CrawlerBlocked || f.Rule == rules.RobotsBlocked
+		return isBlock && f.Severity == rules.Error && slices.Contains(f.Crawlers, name)
+	})
 }
 
 func noSiteReason(config *model.Config, host string) string {
@@ -149,8 +163,7 @@ type checker struct {
 	proxyHints  proxyHints
 	namedAgents sync.Map // whether the config names a user agent, by its name
 	lowerText   func() string
-	bodies      sync.Map // the rules.Body of each file that is sent for robots.txt, by path
-	// severalSites is set if a site that is closed to everyone may be a private one among public ones.
+	// severalSites is set if the sites that are checked have more than one name.
 	severalSites bool
 }
 
@@ -158,11 +171,13 @@ func (c *checker) summarise(sites []*crawl.Site, reports []*siteReport) Checked 
 	checked := Checked{Config: c.config.Source.Name, Files: len(c.config.Source.Files), Fragment: c.config.IsFragment()}
 	limits := map[*conf.Directive]bool{}
 	var names, robotsUnread orderedSet
+	isPublic := map[string]bool{} // a name may have several servers
 	for i, report := range reports {
 		if report == nil {
 			continue
 		}
 		names.add(sites[i].Name)
+		isPublic[sites[i].Name] = isPublic[sites[i].Name] || !report.isPrivate
 		checked.Paths += report.paths
 		for _, limit := range report.limits {
 			limits[limit] = true
@@ -172,6 +187,7 @@ func (c *checker) summarise(sites []*crawl.Site, reports []*siteReport) Checked 
 		}
 	}
 	checked.Sites = append([]string{}, names.items...) // never null in JSON
+	checked.Private = slices.DeleteFunc(slices.Clone(names.items), func(name string) bool { return isPublic[name] })
 	checked.Limits = len(limits)
 	for limit := range limits {
 		checked.limits = append(checked.limits, PlaceOf(limit))

@@ -141,10 +141,14 @@ func (c *collector) addUnknown(u unknown, site string) {
 
 // finish fills in a result, errors first.
 func (c *collector) finish(result *Result, sawAllSites bool) {
+	var unproven []rules.Unknown
 	result.Findings = make([]rules.Finding, len(c.findings))
 	for i, m := range c.findings {
 		result.Findings[i] = m.finding()
 		result.Findings[i].Message = message.Join(result.Findings[i].Message, describeParts(c.population, &m.occurrence))
+		if m.Unproven != nil {
+			unproven = append(unproven, rules.Unknown{Reason: m.Unproven(), Place: result.Findings[i].Place, Sites: m.sites.items})
+		}
 	}
 	slices.SortStableFunc(result.Findings, rules.Compare)
 	result.Unknown = make([]rules.Unknown, len(c.unknowns))
@@ -156,6 +160,7 @@ func (c *collector) finish(result *Result, sawAllSites bool) {
 			result.Unknown[i].AtStake = m.atStake()
 		}
 	}
+	result.Unknown = append(result.Unknown, unproven...)
 	for _, problem := range c.harmless {
 		result.Harmless = append(result.Harmless, rules.Unknown{Reason: problem.Reason, Place: PlaceOf(problem.At)})
 	}
@@ -173,7 +178,7 @@ func (m *mergedFault) finding() rules.Finding {
 		f.OnlyIf = m.condition.onlyIf()
 		f.Otherwise = m.condition.otherwise(m.Rule)
 	}
-	f.Unless = unless(m.presumed)
+	f.Unless = message.Join(f.Unless, unless(m.presumed))
 	f.Fixable = f.Fixable && !m.leftByFix
 	if f.Fixable && m.owner != nil {
 		f.Remedy = message.Join(f.Remedy, m.owner.Advice(), message.CheckFixPrintsLines())

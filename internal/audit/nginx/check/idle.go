@@ -2,7 +2,6 @@ package check
 
 import (
 	"cmp"
-	"net/netip"
 	"slices"
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
@@ -15,9 +14,6 @@ import (
 
 // observeIdle judges what a client gets when no limiter refuses it.
 func (c *siteChecker) observeIdle(pass *crawl.Pass, visit *crawl.Visit, o *crawl.Outcome) []fault {
-	if visit.Kind == endpoint.Robots && c.isOnlyForThisMachine(o.Idle) {
-		return nil
-	}
 	observation := c.observation(pass, visit)
 	if observation.Crawler != nil {
 		engines := c.unwantedlyBlocked(pass, visit, o)
@@ -27,19 +23,11 @@ func (c *siteChecker) observeIdle(pass *crawl.Pass, visit *crawl.Visit, o *crawl
 		observation.Crawler = engines[0]
 	}
 	observation.Response = &rules.Response{Status: o.Idle.Status, Header: o.Idle.Header, Cause: rules.CauseOther}
-	switch {
-	case observation.Crawler == nil:
-	case visit.Kind == endpoint.Robots:
-		observation.Response.Body = c.robotsBody(o.Idle)
-		observation.Response.MayBeMeant = c.whyMeant(pass, o.Idle)
-	case visit.IsPage() && isFailure(o.Idle.Status) && !pass.HasBrowser():
-		observation.Response.BrowserGetsIn = c.browserGetsIn(pass, visit, o)
-	}
-	faults := c.judgeServed(observation, o.Idle)
-	for i := range faults {
-		if observation.Response.Body == rules.BodyHTML && faults[i].Header == "" {
-			c.explainHTML(&faults[i], pass.Request(visit.Probe), o)
-		}
+	var faults []fault
+	if observation.Crawler != nil && visit.Kind == endpoint.Robots {
+		faults = c.judgeRobots(firstRequest(pass, visit, o), observation)
+	} else {
+		faults = c.judgeServed(observation, o.Idle)
 	}
 	if len(faults) > 0 || o.ServedAgain == nil {
 		return faults
@@ -66,63 +54,23 @@ func (c *siteChecker) judgeServed(observation *rules.Observation, answer *model.
 			f.at = headerSource(answer, f.Header)
 			f.appliesTo = isSuccess
 		case isFailure(answer.Status):
-			c.explainBlock(&f, observation, answer)
+			at := f.at
+			f.Explain(func() string { return describeIf(c.enclosingIf(at)) })
+			c.offerLines(&f, observation, answer)
 		}
 		faults = append(faults, f)
 	}
 	return faults
 }
 
-// explainBlock names the condition under which a crawler is denied, and the lines that would let it in.
-func (c *siteChecker) explainBlock(f *fault, observation *rules.Observation, answer *model.Answer) {
+// offerLines gives a fault the lines that would let the crawler in.
+func (c *siteChecker) offerLines(f *fault, observation *rules.Observation, answer *model.Answer) {
 	at, rule := f.at, f.Rule
-	f.Explain(func() string { return c.describeIf(at) })
 	blocked := c.enginesStoppedBy(at, observation.URL.Path)
 	f.Remedy = func() string {
 		remedy := c.blockRemedy(answer, blocked, observation.URL.Kind == endpoint.Robots)
 		return cmp.Or(remedy, rule.RemedyFor(rules.FromConfig))
 	}
-}
-
-// allowedBy returns the networks that get past the deny behind an answer.
-func allowedBy(answer *model.Answer) []netip.Prefix {
-	if causeOf(answer).Name() != "deny" {
-		return nil
-	}
-	return answer.Scope.AllowedNetworks()
-}
-
-// isOnlyForThisMachine reports whether a deny stops nobody, since only this machine can connect and it is allowed.
-func (c *siteChecker) isOnlyForThisMachine(answer *model.Answer) bool {
-	return slices.ContainsFunc(allowedBy(answer), func(p netip.Prefix) bool { return p.Addr().IsLoopback() }) && c.isLocalOnly()
-}
-
-// whyMeant says why the site's owner may want robots.txt to be denied, or returns "".
-func (c *siteChecker) whyMeant(pass *crawl.Pass, answer *model.Answer) string {
-	at := causeOf(answer)
-	switch {
-	case !pass.HasBrowser() || !isFailure(answer.Status):
-		return ""
-	case slices.ContainsFunc(allowedBy(answer), isProviderNetwork):
-		return message.CheckMayComeThroughCDN()
-	case c.severalSites && answer.Status/100 == 4 && at.Name() != "return" && causeOf(pass.Visit("/").Outcomes[0].Idle) == at:
-		return message.CheckMayBePrivate()
-	}
-	return ""
-}
-
-func (c *siteChecker) isLocalOnly() bool {
-	return !slices.ContainsFunc(c.site.Server.Listens, func(l model.Listen) bool { return !l.IsLocal() })
-}
-
-func isProviderNetwork(p netip.Prefix) bool {
-	return p.Addr().Is4() && p.Bits() < 24 && p.Addr().IsGlobalUnicast() && !p.Addr().IsPrivate()
-}
-
-// browserGetsIn reports whether a browser is let in where a crawler is not.
-func (c *siteChecker) browserGetsIn(pass *crawl.Pass, visit *crawl.Visit, o *crawl.Outcome) bool {
-	answer := c.crawler.Session.Assuming(o.Assumed).Ask(c.site.Server, c.browserPass(pass).Request(visit.Probe), nil)
-	return !isFailure(answer.Status)
 }
 
 // enclosingIf returns the if block that holds a directive, or nil.
@@ -135,10 +83,9 @@ func (c *siteChecker) enclosingIf(at *conf.Directive) *conf.Directive {
 	return nil
 }
 
-// describeIf names the if block that holds a directive, or returns "".
-func (c *siteChecker) describeIf(at *conf.Directive) string {
+// describeIf names an if block, or returns "" for nil.
+func describeIf(block *conf.Directive) string {
 	const longest = 100
-	block := c.enclosingIf(at)
 	switch {
 	case block == nil:
 		return ""

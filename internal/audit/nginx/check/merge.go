@@ -78,6 +78,12 @@ func (r *Result) addUnknown(u rules.Unknown) {
 }
 
 func (c *Checked) merge(other Checked) {
+	isPublicIn := func(checked *Checked, name string) bool {
+		return slices.Contains(checked.Sites, name) && !slices.Contains(checked.Private, name)
+	}
+	c.Private = slices.DeleteFunc(union(slices.Clone(c.Private), slices.Clone(other.Private)), func(name string) bool {
+		return isPublicIn(c, name) || isPublicIn(&other, name)
+	})
 	c.Sites = union(c.Sites, other.Sites)
 	c.RobotsUnread = union(c.RobotsUnread, other.RobotsUnread)
 	c.AddressesNotChecked = union(c.AddressesNotChecked, other.AddressesNotChecked)

@@ -4,7 +4,10 @@ import (
 	"slices"
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
+	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/crawl"
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/model"
+	"github.com/crawlbrake/crawlbrake/internal/rules"
+	"github.com/crawlbrake/crawlbrake/internal/web/gate"
 )
 
 // isNoSite reports whether a server, as far as it can be seen, has nothing for a crawler.
@@ -20,12 +23,18 @@ func (c *siteChecker) onlyTurnsAway() bool {
 	for _, pass := range c.passes {
 		for visit, o := range pass.Outcomes {
 			isLimitedBackend := o.Idle.Source == model.Backend && !visit.Private && len(o.Idle.Counts) > 0
-			if isLimitedBackend || visit.IsGeneral() && (!isTurnedAway(o.Idle) || o.Idle.ReadCookies) {
+			if isLimitedBackend || visit.IsGeneral() && (!isTurnedAway(o.Idle) || pass.HasBrowser() && c.isGated(pass, visit, o)) {
 				return false
 			}
 		}
 	}
 	return true
+}
+
+// isGated reports whether other clients may get a page that a visitor does not. A locked server beside others is a tool.
+func (c *siteChecker) isGated(pass *crawl.Pass, visit *crawl.Visit, o *crawl.Outcome) bool {
+	g := c.gateOf(firstRequest(pass, visit, o), rules.BodyNotSeen)
+	return g.Tests&^gate.Unseen != 0 && (g.Lock == rules.NoLock || len(c.config.Servers) == 1)
 }
 
 // onlyReportsStatus reports whether the server is there for monitoring from this machine.

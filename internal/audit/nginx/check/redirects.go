@@ -2,9 +2,7 @@ package check
 
 import (
 	"cmp"
-	"net/http"
 	"slices"
-	"strings"
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/crawl"
@@ -14,77 +12,55 @@ import (
 	"github.com/crawlbrake/crawlbrake/internal/web/endpoint"
 )
 
-// observeRedirects judges what a redirect leads to. A fault counts only if no unknown on the way can change it.
-func (c *siteChecker) observeRedirects(pass *crawl.Pass, visit *crawl.Visit, o *crawl.Outcome) (faults []fault) {
-	if len(o.Chains) == 0 || len(pass.Engines()) == 0 || visit.IsPage() && dependsOnOwnFile(visit, o) {
+// observeRobotsRedirects judges what a redirect of robots.txt leads to.
+func (c *siteChecker) observeRobotsRedirects(pass *crawl.Pass, visit *crawl.Visit, o *crawl.Outcome) []fault {
+	if len(o.Chains) == 0 || len(pass.Engines()) == 0 || visit.Kind != endpoint.Robots {
 		return nil
 	}
-	faults = c.judgeChain(pass, visit, o.Chains[0])
-	for _, chain := range o.Chains[1:] {
-		others := c.judgeChain(pass, visit, chain)
-		faults = slices.DeleteFunc(faults, func(f fault) bool { return !(judgedOutcome{faults: others}).breaks(f.Rule) })
-	}
-	return faults
+	return inEveryFetch(fetchesOf(pass, visit, o), c.judgeRobotsChain)
 }
 
 // dependsOnOwnFile reports whether only pages of one kind are redirected, such as those that do not exist.
 func dependsOnOwnFile(visit *crawl.Visit, o *crawl.Outcome) bool {
-	return slices.ContainsFunc(o.Assumed, func(a model.Assumption) bool { return a.Requested }) &&
+	return len(o.Chains) > 0 && slices.ContainsFunc(o.Assumed, func(a model.Assumption) bool { return a.Requested }) &&
 		slices.ContainsFunc(visit.Outcomes, func(other crawl.Outcome) bool { return len(other.Chains) == 0 })
 }
 
-func (c *siteChecker) judgeChain(pass *crawl.Pass, visit *crawl.Visit, chain crawl.Chain) []fault {
-	observation := c.observation(pass, visit)
-	end := chain.End()
-	if chain.Loop != nil {
-		observation.Response = &rules.Response{Status: end.Idle.Status, Loops: true, Cause: rules.CauseOther}
-		// Whichever server the loop is entered from, it is one finding.
-		first := slices.MinFunc(chain.Loop, func(a, b crawl.Hop) int {
-			return cmp.Compare(causeOf(a.Idle).Place(), causeOf(b.Idle).Place())
-		})
-		return c.judgeRedirect(causeOf(first.Idle), observation)
+func (c *siteChecker) judgeRobotsChain(f fetch) []fault {
+	observation := c.observation(f.pass, f.visit)
+	if f.Loop != nil {
+		return c.judgeLoop(f, observation)
 	}
-
-	var faults []fault
-	if visit.Kind == endpoint.Robots {
-		faults = c.judgeLimitsOnTheWay(pass, visit, chain)
-	}
-	if end.Idle.Status/100 == 3 || c.isJudgedAnyway(pass, visit, end) && gateAt(end) == rules.BodyNotSeen {
+	end := f.End()
+	faults := c.judgeLimitsOnTheWay(f.pass, f.visit, f.Chain)
+	if end.Idle.Status/100 == 3 || c.isJudgedAnyway(f.pass, f.visit, end) && gateAt(end) == rules.BodyNotSeen {
 		return faults
 	}
-	observation.URL.Path = nameOfHop(chain.Hops[0], end)
-	observation.URL.RedirectedFrom = visit.Target
-	observation.Response = &rules.Response{Status: end.Idle.Status, Cause: rules.CauseOther}
-	at := causeOf(chain.Hops[0].Idle)
-	if visit.Kind != endpoint.Robots {
-		observation.Response.BrowserGetsIn = isFailure(end.Idle.Status) && !c.browserEndsWith(pass, visit, end.Idle.Status)
-		return append(faults, c.judgeRedirect(at, observation)...)
-	}
-
-	c.describeRobotsEnd(observation.Response, pass, end)
-	for _, f := range c.judgeRedirect(causeOf(chain.Hops[len(chain.Hops)-2].Idle), observation) {
-		f.Remedy = message.CheckRedirectedRobotsRemedy
-		faults = append(faults, f)
+	observation.URL.Path = nameOfHop(f.Hops[0], end)
+	observation.URL.RedirectedFrom = f.visit.Target
+	response := &rules.Response{Status: end.Idle.Status, Cause: rules.CauseOther, Body: cmp.Or(gateAt(end), c.robotsBody(end.Idle))}
+	response.Gate = c.gateOf(f, response.Body)
+	observation.Response = response
+	for _, found := range c.judgeRedirect(causeOf(f.Hops[len(f.Hops)-2].Idle), observation) {
+		found.Remedy = message.CheckRedirectedRobotsRemedy
+		faults = append(faults, found)
 	}
 	return faults
 }
 
-// describeRobotsEnd says what kind of page a crawler gets for robots.txt, and whether that may be meant.
-func (c *siteChecker) describeRobotsEnd(response *rules.Response, pass *crawl.Pass, end crawl.Hop) {
-	response.Body = cmp.Or(gateAt(end), c.robotsBody(end.Idle))
-	isGuarded := response.Body == rules.BodyLogin || end.Idle.Status == http.StatusUnauthorized
-	switch {
-	case response.Body == rules.BodyHTML && strings.HasSuffix(end.Request.Target, "/"):
-		response.MayBeMeant = message.CheckMayHaveNoRobots()
-	case isGuarded && c.severalSites && pass.HasBrowser():
-		response.MayBeMeant = message.CheckMayBePrivate()
-	}
+func (c *siteChecker) judgeLoop(f fetch, observation *rules.Observation) []fault {
+	observation.Response = &rules.Response{Status: f.End().Idle.Status, Loops: true, Cause: rules.CauseOther}
+	// Whichever server the loop is entered from, it is one finding.
+	first := slices.MinFunc(f.Loop, func(a, b crawl.Hop) int {
+		return cmp.Compare(causeOf(a.Idle).Place(), causeOf(b.Idle).Place())
+	})
+	return c.judgeRedirect(causeOf(first.Idle), observation)
 }
 
 func (c *siteChecker) judgeRedirect(at *conf.Directive, observation *rules.Observation) []fault {
 	faults := judgeAt(at, observation)
 	for i := range faults {
-		faults[i].Explain(func() string { return c.describeIf(at) })
+		faults[i].Explain(func() string { return describeIf(c.enclosingIf(at)) })
 	}
 	return faults
 }
@@ -126,27 +102,4 @@ func nameOfHop(first, hop crawl.Hop) string {
 		return hop.Request.Target
 	}
 	return hop.Request.Host + hop.Request.Target
-}
-
-// browserEndsWith reports whether a browser's request for the same page can end with a status too.
-func (c *siteChecker) browserEndsWith(pass *crawl.Pass, visit *crawl.Visit, status int) bool {
-	return c.someEnd(c.browserPass(pass), visit.Target, func(end crawl.Hop) bool { return end.Idle.Status == status })
-}
-
-func (c *siteChecker) browserPass(pass *crawl.Pass) *crawl.Pass {
-	return c.passes[slices.IndexFunc(c.passes, func(p *crawl.Pass) bool { return p.HasBrowser() && p.SameRoute(pass) })]
-}
-
-// endOf returns the request at which an outcome ends, after any redirects.
-func (c *siteChecker) endOf(pass *crawl.Pass, visit *crawl.Visit, o *crawl.Outcome) crawl.Hop {
-	if len(o.Chains) > 0 {
-		return o.Chains[0].End()
-	}
-	return crawl.Hop{Server: c.site.Server, Request: pass.Request(visit.Probe), Outcome: *o}
-}
-
-// someEnd reports whether the end of some outcome of a target passes a test.
-func (c *siteChecker) someEnd(pass *crawl.Pass, target string, test func(crawl.Hop) bool) bool {
-	visit := pass.Visit(target)
-	return visit != nil && slices.ContainsFunc(visit.Outcomes, func(o crawl.Outcome) bool { return test(c.endOf(pass, visit, &o)) })
 }

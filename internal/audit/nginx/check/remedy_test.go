@@ -57,9 +57,9 @@ func statuses(t *testing.T, config string) string {
 
 func TestRemediesForABlockOnNginx(t *testing.T) {
 	const (
-		bots     = "if ($http_user_agent ~* bot) { return 403; }"
-		pretty   = "location / { try_files $uri /index.html;\n%s\n}"
-		password = "auth_basic staff; auth_basic_user_file html/index.html;\n"
+		bots   = "if ($http_user_agent ~* bot) { return 403; }"
+		served = "200 200 404, 200 200 404, 200 200 404"
+		pretty = "location / { try_files $uri /index.html;\n%s\n}"
 	)
 	pages := fmt.Sprintf(pretty, "")
 	for name, c := range map[string]struct {
@@ -84,14 +84,13 @@ func TestRemediesForABlockOnNginx(t *testing.T) {
 			fmt.Sprintf(pretty, "if ($bot) { return 403; }"), "if ($bot) { return 403; }",
 			rules.CrawlerBlocked, "200 200 200, 200 403 403, 200 200 200",
 		},
-		"deny":     {"deny all;\n#new", "#new", rules.RobotsBlocked, "200 403 403, 200 403 403, 200 403 403"},
-		"password": {password + "#new", "#new", rules.RobotsBlocked, "200 401 401, 200 401 401, 200 401 401"},
+		"deny":     {"deny all; location /pretty { allow all; } location ~ html$ { allow all; }\n#new", "#new", rules.RobotsBlocked, served},
+		"password": {"location ~ txt$ {" + password + "}\n#new", "#new", rules.RobotsBlocked, served},
 		"auth_request": {
-			"auth_request /sso; location = /sso { return 401; }\n#new", "#new", rules.RobotsBlocked,
-			"200 401 401, 200 401 401, 200 401 401",
+			"location ~ txt$ { auth_request /sso; } location = /sso { return 401; }\n#new", "#new", rules.RobotsBlocked, served,
 		},
 		"its location exists": {
-			password + "location = /robots.txt {\n#new\n}", "#new", rules.RobotsBlocked, "200 401 401, 200 401 401, 200 401 401",
+			password + "location / { auth_basic off; } location = /robots.txt {\n#new\n}", "#new", rules.RobotsBlocked, served,
 		},
 		"denied in its location": {
 			"location = /robots.txt { deny all; }" + pages, "deny all;", rules.RobotsBlocked,

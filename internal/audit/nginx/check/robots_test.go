@@ -74,6 +74,7 @@ func TestALimitedFileBehindAPasswordIsNotFixable(t *testing.T) {
 		"auth_basic staff; auth_basic_user_file users;":                    "auth_basic off;",
 		"auth_request /auth; location = /auth { internal; " + app + " }\n": "auth_request off;",
 	} {
+		guard += "location /blog/ { " + opener + app + " }" // so that the site is not private
 		f := only(t, run(t, site(zone, limit+guard)), rules.RobotsLimited, rules.Error)
 		if f.Fixable || !strings.Contains(f.Remedy, opener) {
 			t.Errorf("%s: got %+v", guard, f)

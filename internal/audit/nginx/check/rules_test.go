@@ -46,17 +46,13 @@ var ruleCases = []ruleCase{
 		site("limit_conn_zone $server_name zone=c:1m;", "limit_conn c 100;"+here), "c 100;", "c 100; limit_conn_dry_run on;"},
 
 	{"password", rules.RobotsBlocked, rules.Error,
-		site("", "auth_basic staff; auth_basic_user_file users;"+here+"#open"), "#open",
+		site("", "auth_basic staff; auth_basic_user_file users;"+here+"location / { auth_basic off; } location /robots { }#open"), "#open",
 		"location = /robots.txt { auth_basic off; }"},
 	{"denied file type", rules.RobotsBlocked, rules.Error,
 		site("", `location ~ \.(txt|log)$ { deny all; }`+here), "txt|", ""},
-	{"private site among several", rules.RobotsBlocked, rules.Warning,
-		whole(server("example.com", "") + server("staff.example.com", "deny all;"+here)), "deny", "allow"},
 	{"only robots.txt closed, among several", rules.RobotsBlocked, rules.Error,
 		whole(server("example.com", "") + server("shop.example.com", "location /robots { deny all; }"+here)), "deny", "allow"},
-	{"allow list of wide public networks", rules.RobotsBlocked, rules.Warning,
-		site("", "allow 104.16.0.0/13;\ndeny all;"+here), "deny", "allow"},
-	{"allow list of an office", rules.RobotsBlocked, rules.Error,
+	{"allow list of a network", rules.RobotsBlocked, rules.Error,
 		site("", "allow 10.0.0.0/8; allow 192.0.2.0/24;\ndeny all;"+here), "deny", "allow"},
 
 	{"sitemap beside pages", rules.CrawlerFileLimited, rules.Warning,
@@ -146,11 +142,15 @@ var ruleCases = []ruleCase{
 	{"unknown zone", check.InvalidLimit, rules.Error, site(zone, "limit_req zone=y;"+here), "zone=y", "zone=z"},
 	{"rate", check.InvalidLimit, rules.Error, site("limit_req_zone $remote_addr zone=z:1m rate=5r/h;"+here, limit), "r/h", "r/m"},
 
-	{"the whole site", rules.RobotsDisallows, rules.Warning,
+	{"the whole site", rules.RobotsDisallows, rules.Error,
 		site("", `location = /robots.txt { return 200 "User-agent: *\nDisallow: /\n"; }`+here), "agent: *", "agent: YandexBot"},
 	{"its sitemap", rules.RobotsDisallows, rules.Warning,
 		site("", `location = /robots.txt { return 200 "User-agent: *\nDisallow: /*.xml\nSitemap: https://example.com/a.xml\n"; }`+here),
 		"//example.com", "//cdn.example.net"},
+
+	{"a script", rules.RobotsHidesContent, rules.Warning,
+		site("", `location = / { return 200 "<script src=/js/app.js></script>"; }
+		location = /robots.txt { return 200 "User-agent: *\nDisallow: /js/\n"; }`+here), "src=/js", "src=/lib"},
 
 	{"for Googlebot", rules.CrawlDelayIgnored, rules.Note,
 		site("", `location = /robots.txt { return 200 "User-agent: Googlebot\nCrawl-delay: 5\n"; }`+here), "Googlebot",

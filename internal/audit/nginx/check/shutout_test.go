@@ -78,7 +78,7 @@ func TestRedirectsEndAsOnNginx(t *testing.T) {
 		"a loop in a section": {site("", "location /old { return 301 /old/new; }"), "warning crawler-blocked", "200 200"},
 		"bots go to a 403":    {site("", "location = /no { return 403; }"+inRoot(ifBot+"{ return 302 /no; }")), bothBlocked, "403 403"},
 		"a login for all": {site("", "location /login { "+app+" }"+inRoot(`if ($cookie_id = "") { return 302 /login?to=$uri; }`)),
-			"error robots-blocked, warning crawler-blocked", "200 200"},
+			bothBlocked, "200 200"},
 		"a challenge for all": {site("", "location /captcha { "+app+" }"+inRoot(`if ($cookie_id = "") { return 302 /captcha; }`)),
 			bothBlocked, "200 200"},
 		"a script sets the cookie": {site("", openRobots+

@@ -21,6 +21,8 @@ type siteReport struct {
 	limits      []*conf.Directive
 	paths       int
 	readRobots  bool
+	isPrivate   bool
+	isBehindCDN bool
 
 	traffic crawl.Traffic
 	// notRefused holds the crawler files that a zone counts, but that this site's own traffic cannot get refused.
@@ -42,6 +44,10 @@ type siteChecker struct {
 	// unloadable is set if nginx would not start on this site's config, so no error in it is certain.
 	unloadable *model.Problem
 	indexOf    map[causeKey]int // in occurrences
+	// These keep what is costly to work out.
+	sites       map[*crawl.Pass]rules.Site // by the browser's pass
+	fewAdmitted map[*conf.Directive]bool   // by the line that stops the others
+	texts       map[string]string          // by the file's path
 	// possible holds the faults that depend on an unknown, until the certain ones are known.
 	possible []possibleFault
 	// ownsRetryAfter is hasOwnRetryAfter, worked out once.
@@ -51,19 +57,24 @@ type siteChecker struct {
 // checkSite returns nil for a server that is no site. Without allTraffic, only the site's own traffic fills its zones.
 func (c *checker) checkSite(crawler *crawl.Simulator, site *crawl.Site, allTraffic crawl.Traffic) *siteReport {
 	one := &siteChecker{
-		checker:    c,
-		siteReport: &siteReport{traffic: allTraffic},
-		crawler:    crawler,
-		site:       site,
-		passes:     crawler.Crawl(site),
-		indexOf:    map[causeKey]int{},
+		checker:     c,
+		siteReport:  &siteReport{traffic: allTraffic},
+		crawler:     crawler,
+		site:        site,
+		passes:      crawler.Crawl(site),
+		indexOf:     map[causeKey]int{},
+		sites:       map[*crawl.Pass]rules.Site{},
+		fewAdmitted: map[*conf.Directive]bool{},
+		texts:       map[string]string{},
 	}
 	one.ownsRetryAfter = sync.OnceValue(one.hasOwnRetryAfter)
 	if !one.isNoSite() {
 		one.checkAll()
-		// The faults' sentences keep the checker alive, and need neither of these.
+		// The faults' sentences keep the checker alive, and need none of these.
 		one.passes = nil
 		one.indexOf = nil
+		one.sites = nil
+		one.texts = nil
 		return one.siteReport
 	}
 	if !one.answersAtOnce() {
@@ -85,6 +96,8 @@ func (c *siteChecker) checkAll() {
 	if c.traffic == nil {
 		c.traffic = crawl.TrafficOf(c.passes)
 	}
+	c.isPrivate = !slices.ContainsFunc(c.passes, func(pass *crawl.Pass) bool { return !c.siteOf(pass).IsPrivate() })
+	c.isBehindCDN = slices.ContainsFunc(c.passes, (*crawl.Pass).IsThroughCDN)
 	for _, pass := range c.passes {
 		c.checkPass(pass)
 	}
@@ -117,8 +130,8 @@ func (c *siteChecker) checkVisit(pass *crawl.Pass, visit *crawl.Visit) {
 	c.judgeOutcomes(pass, visit, (*siteChecker).observeRefusals)
 	c.judgeOutcomes(pass, visit, (*siteChecker).observeSnippetRefusal)
 	c.judgeOutcomes(pass, visit, (*siteChecker).observeUpstream)
-	c.judgeOutcomes(pass, visit, (*siteChecker).observeRedirects)
-	c.judgeOutcomes(pass, visit, (*siteChecker).observeStandIn)
+	c.judgeOutcomes(pass, visit, (*siteChecker).observeRobotsRedirects)
+	c.judgeOutcomes(pass, visit, (*siteChecker).observePage)
 	for _, own := range configRules {
 		if own.inOutcome != nil {
 			c.judgeOutcomes(pass, visit, own.inOutcome)
@@ -146,6 +159,7 @@ func (c *siteChecker) checkScope(scope *model.Scope) {
 func (c *siteChecker) observation(pass *crawl.Pass, visit *crawl.Visit) *rules.Observation {
 	observation := &rules.Observation{
 		OtherEngine: !c.concernsChosen(pass),
+		Site:        c.siteOf(pass),
 		URL: rules.URL{
 			Path:           visit.Target,
 			Kind:           visit.Kind,

@@ -2,20 +2,20 @@ package check
 
 import (
 	"cmp"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
 
-	"golang.org/x/net/publicsuffix"
-
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/crawl"
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/model"
-	"github.com/crawlbrake/crawlbrake/internal/message"
 	"github.com/crawlbrake/crawlbrake/internal/rules"
+	"github.com/crawlbrake/crawlbrake/internal/web/crawler"
+	"github.com/crawlbrake/crawlbrake/internal/web/gate"
 	"github.com/crawlbrake/crawlbrake/internal/web/httpsigns"
 	"github.com/crawlbrake/crawlbrake/internal/web/noindex"
-	"github.com/crawlbrake/crawlbrake/internal/web/siteurl"
+	"github.com/crawlbrake/crawlbrake/internal/web/robots"
 )
 
 var (
@@ -46,88 +46,146 @@ func gateAtPath(path string) rules.Body {
 	return rules.BodyNotSeen
 }
 
-// observeStandIn judges a challenge, a login page or a noindex that a crawler gets in place of every page.
-func (c *siteChecker) observeStandIn(pass *crawl.Pass, visit *crawl.Visit, o *crawl.Outcome) []fault {
-	if visit.Target != "/" || len(pass.Engines()) == 0 {
-		return nil
+// standInOf says what kind of page a fetch got in place of the one that it asked for, or returns BodyNotSeen.
+// A page is a stand-in if a test of the client leads every URL to it, or if every URL gets it and it shows what it is.
+func (c *siteChecker) standInOf(f fetch) rules.Body {
+	if !f.visit.IsGeneral() || f.Loop != nil {
+		return rules.BodyNotSeen
 	}
-	end := c.endOf(pass, visit, o)
-	if end.Idle.Status/100 == 3 || end.Server != c.site.Server && c.isJudgedAnyway(pass, visit, end) {
-		return nil
-	}
-	observation := c.observation(pass, visit)
-	response := &rules.Response{Status: end.Idle.Status, Cause: rules.CauseOther}
-	observation.Response = response
-	if c.someEnd(pass, crawl.SomePage, func(other crawl.Hop) bool { return isSamePage(end, other) }) {
-		c.describeStandIn(response, pass, o, end)
-	}
-	// The crawlers of a pass get the same headers, but a header may address only one of them.
-	var names []string
-	for _, engine := range pass.Engines() {
-		if observation.OtherEngine || slices.Contains(c.options.Crawlers, engine) {
-			names = append(names, engine.RobotsNames...)
+	end := f.End()
+	_, tests := c.testedAt(f)
+	isSame := func(other fetch) bool { return isSamePage(end, other.End()) }
+	isGated := tests != 0 && f.losesPath()
+	if f.visit.Target == "/" {
+		pages := slices.DeleteFunc(f.beside(crawl.SomePage), func(other fetch) bool { return !isSame(other) })
+		isGated = tests != 0 && slices.ContainsFunc(pages, fetch.losesPath)
+		if len(pages) == 0 {
+			return rules.BodyNotSeen
 		}
+	} else if !isGated {
+		return rules.BodyNotSeen
 	}
-	hasNoIndex := func(hop crawl.Hop) bool { return c.noIndexSource(hop.Idle, names) != nil }
-	response.NoIndex = hasNoIndex(end) && c.someEnd(pass, crawl.SomePage, hasNoIndex)
-	if response.Body == rules.BodyNotSeen && response.NoIndex {
-		return c.judgeNoIndex(observation, end, c.noIndexSource(end.Idle, names))
+
+	body := []byte(c.pageText(end.Idle))
+	isSentAway := len(f.Hops) > 1 || end.Idle.Status/100 == 3
+	setsCookie := strings.Contains(string(body), "document.cookie") || end.Idle.Header("Set-Cookie") != ""
+	isAlwaysSo := !slices.ContainsFunc(f.beside("/"), func(other fetch) bool { return !other.fails() && !isSame(other) })
+	switch {
+	case httpsigns.Challenge(nil, body) != "":
+		return rules.BodyChallenge
+	case gateAt(end) != rules.BodyNotSeen && (isSentAway || isGated):
+		return gateAt(end)
+	case end.Idle.Status/100 == 2 && (isGated || isAlwaysSo) && isMaintenancePage(end, body):
+		return rules.BodyMaintenance
+	case !isGated, !isSentAway && isApplication(end.Idle, tests), tests == gate.UserAgent && c.splitsByDevice(f):
+		return rules.BodyNotSeen
+	case tests.Has(gate.Cookie) && setsCookie && len(body) > 0:
+		return rules.BodyChallenge
+	case isFailure(end.Idle.Status):
+		return rules.BodyNotSeen
 	}
-	if response.Body == rules.BodyNotSeen {
-		return nil
+	return rules.BodyOtherPage
+}
+
+// losesPath reports whether a fetch of SomePage ends at something that is not made from its path, although the page exists.
+func (f fetch) losesPath() bool {
+	name := strings.TrimSuffix(crawl.SomePage, ".html")
+	isMissing := func(a model.Assumption) bool { return !a.Holds && strings.HasSuffix(a.Claim.Path(), crawl.SomePage) }
+	if slices.ContainsFunc(f.Hops[0].Assumed, isMissing) {
+		return false
 	}
-	if len(o.Chains) > 0 {
-		observation.URL.Path = end.Request.Target
-		observation.URL.RedirectedFrom = visit.Target
+	switch answer := f.End().Idle; {
+	case answer.Status/100 == 3:
+		location, _, _ := strings.Cut(answer.Header("Location"), "?")
+		return !strings.Contains(location, name) && !answer.LocationIsGuess
+	case len(f.Hops) > 1 && !strings.Contains(pathOf(f.End()), name):
+		return true
+	default:
+		return answer.Source == model.Text || answer.FailedGuard() || !strings.Contains(answer.URI, name)
 	}
-	return c.judgeRedirect(cmp.Or(o.Idle.Cause, c.lastRedirect(pass.Request(visit.Probe), o), causeOf(o.Idle)), observation)
 }
 
 func isSamePage(a, b crawl.Hop) bool {
 	x, y := a.Idle, b.Idle
-	if x.Source == model.Backend && pathOf(a) != pathOf(b) && gateAtPath(x.URI) == rules.BodyNotSeen {
-		return false // one script, such as index.php, makes many pages
+	if x.Source == model.Backend && pathOf(a) != pathOf(b) && isEntryFile(x.URI) {
+		return false // one script makes many pages
 	}
-	isSameBody := x.Source == model.Text && x.Cause == y.Cause || x.URI == y.URI
+	isSameBody := x.Source != model.File && x.Source != model.Backend && x.Cause == y.Cause || x.URI == y.URI
 	return x.Status == y.Status && x.Source == y.Source && isSameBody
 }
 
-// describeStandIn says what kind of page the one is that all URLs get. A single-page application is none of them.
-func (c *siteChecker) describeStandIn(response *rules.Response, pass *crawl.Pass, o *crawl.Outcome, end crawl.Hop) {
-	body := []byte(c.pageText(end.Idle))
-	isText := end.Idle.Source == model.Text && len(body) > 0
-	setsCookie := strings.Contains(string(body), "document.cookie") || end.Idle.Header("Set-Cookie") != ""
-	isSentAway := len(o.Chains) > 0
-	browserIsElsewhere := !c.someEnd(c.browserPass(pass), "/", func(other crawl.Hop) bool { return isSamePage(end, other) })
-	switch {
-	case httpsigns.Challenge(nil, body) != "":
-		response.Body = rules.BodyChallenge
-	case gateAt(end) != rules.BodyNotSeen && (isSentAway || o.Idle.ReadCookies):
-		response.Body = gateAt(end)
-	case o.Idle.ReadCookies && isText && (setsCookie || httpsigns.IsHTML(body)):
-		response.Body = rules.BodyChallenge
-	case o.Idle.ReadCookies && setsCookie && len(body) > 0 && !strings.HasSuffix(end.Idle.URI, "/index.html"):
-		response.Body = rules.BodyChallenge
-	case isText && end.Idle.Status/100 == 2 && browserIsElsewhere:
-		response.Body = kindOfBody(string(body))
-		response.BrowserGetsIn = true
+func isEntryFile(uri string) bool { return strings.HasPrefix(path.Base(uri), "index.") }
+
+// isApplication reports whether an answer makes each page from its URL. A site may have one such entry for each
+// device, language or trial, or a renderer for bots.
+func isApplication(answer *model.Answer, tests gate.Tests) bool {
+	if answer.Source == model.Backend && (tests == gate.UserAgent || isEntryFile(answer.URI)) {
+		return true
 	}
-	if response.Body == rules.BodyLogin && !browserIsElsewhere {
-		response.MayBeMeant = message.CheckLoginForAll()
+	return answer.Source == model.File && isEntryFile(answer.URI) && !tests.Has(gate.Country|gate.Address|gate.Referer)
+}
+
+// phones are the user agents of ordinary visitors.
+var phones = []string{
+	"Mozilla/5.0 (Linux; Android 10; K) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/131.0.0.0 Mobile Safari/537.36",
+	"Mozilla/5.0 (iPhone; CPU iPhone OS 17_6 like Mac OS X) AppleWebKit/605.1.15 (KHTML, like Gecko) Mobile/15E148 Safari/604.1",
+}
+
+// splitsByDevice reports whether a test of the user agent sends phones one way and desktops another, whether they crawl or not.
+func (c *siteChecker) splitsByDevice(f fetch) bool {
+	hop, _ := c.testedAt(f)
+	goesSameWay := func(userAgent string) bool {
+		request := *hop.Request
+		request.UserAgent = userAgent
+		answer := c.crawler.Session.Assuming(hop.Assumed).Ask(hop.Server, &request, nil)
+		return answer.Cause == hop.Idle.Cause && answer.URI == hop.Idle.URI
 	}
+	desktop := goesSameWay(crawler.Browser.UserAgent)
+	return slices.ContainsFunc(phones, func(phone string) bool { return goesSameWay(phone) != desktop })
+}
+
+func isMaintenancePage(end crawl.Hop, body []byte) bool {
+	names := []string{end.Idle.URI, pathOf(end)}
+	if root := end.Idle.Scope.Root(); root != nil && end.Idle.Source == model.File {
+		names = append(names, "/"+root.Arg(0))
+	}
+	return slices.ContainsFunc(names, httpsigns.IsMaintenancePath) || httpsigns.SaysMaintenance(body)
 }
 
 // pageText returns the start of a page that the config or a file on this machine holds, or "".
 func (c *siteChecker) pageText(answer *model.Answer) string {
-	const enough = 32 << 10
 	if answer.Source == model.Text {
 		return answer.Content
 	}
 	if answer.Source != model.File || !c.crawler.Session.HasFound(answer.Content) {
 		return ""
 	}
-	text, _ := c.config.Source.ReadStart(answer.Content, enough) // a page that cannot be read shows nothing
+	text, known := c.texts[answer.Content]
+	if !known {
+		text, _ = c.config.Source.ReadStart(answer.Content, robots.MaxBytes) // a page that cannot be read shows nothing
+		c.texts[answer.Content] = text
+	}
 	return text
+}
+
+// noIndexOnEveryPage returns the directive that sends the home page with noindex, if ordinary pages have it too.
+func (c *siteChecker) noIndexOnEveryPage(f fetch, forAnyEngine bool) *conf.Directive {
+	if f.visit.Target != "/" {
+		return nil
+	}
+	// The crawlers of a pass get the same headers, but a header may address only one of them.
+	var names []string
+	for _, engine := range f.pass.Engines() {
+		if forAnyEngine || slices.Contains(c.options.Crawlers, engine) {
+			names = append(names, engine.RobotsNames...)
+		}
+	}
+	at := c.noIndexSource(f.End().Idle, names)
+	hasNoIndex := func(other fetch) bool { return c.noIndexSource(other.End().Idle, names) != nil }
+	if at == nil || !slices.ContainsFunc(fetchesFor(f.pass, crawl.SomePage), hasNoIndex) {
+		return nil
+	}
+	return at
 }
 
 // noIndexSource returns the directive that sends a page with noindex for a crawler with these names, or nil.
@@ -144,28 +202,4 @@ func (c *siteChecker) noIndexSource(answer *model.Answer, names []string) *conf.
 		return causeOf(answer)
 	}
 	return nil
-}
-
-// judgeNoIndex weighs a noindex on every page by the host, since many hosts are kept out of search on purpose.
-func (c *siteChecker) judgeNoIndex(observation *rules.Observation, end crawl.Hop, at *conf.Directive) []fault {
-	host := end.Request.Host
-	domain, _ := publicsuffix.EffectiveTLDPlusOne(host)
-	subdomain := strings.TrimSuffix(host, domain)
-	if strings.HasSuffix(c.site.Name, ".*") && !strings.HasPrefix(host, "www.") { // the wildcard stands for the domain
-		subdomain = host
-	}
-	if siteurl.SeemsPrivate(subdomain) {
-		observation.Response.MayBeMeant = message.CheckHostSeemsPrivate(host)
-	}
-	isMainHost := !c.site.CatchAll && (subdomain == "" || subdomain == "www.")
-	faults := judgeAt(at, observation)
-	for i := range faults {
-		f := &faults[i]
-		f.appliesTo = func(o *crawl.Outcome) bool { return !isFailure(o.Idle.Status) }
-		if f.Severity == rules.Error && !isMainHost && (c.severalSites || c.options.Host == "" && len(c.site.Hosts) > 1) {
-			f.Severity = rules.Warning
-			f.Explain(message.CheckNoIndexOnOneSite)
-		}
-	}
-	return faults
 }

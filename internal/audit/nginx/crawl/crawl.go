@@ -81,6 +81,7 @@ type Pass struct {
 	Share      *Share
 
 	base       model.Request
+	entry      entry
 	hasBrowser bool
 }
 
@@ -133,6 +134,12 @@ func (p *Pass) Outcomes(yield func(*Visit, *Outcome) bool) {
 // HasBrowser reports whether the pass shows what an ordinary visitor gets.
 func (p *Pass) HasBrowser() bool { return p.hasBrowser }
 
+// IsThroughCDN reports whether the site admits only its CDN, so that the pass was sent through it.
+func (p *Pass) IsThroughCDN() bool { return p.entry.isCDN }
+
+// Host returns the name under which the site was asked.
+func (p *Pass) Host() string { return p.base.Host }
+
 // hasVisitors reports whether the pass stands for any client that is no crawler.
 func (p *Pass) hasVisitors() bool { return p.Clients[len(p.Clients)-1] == crawler.Browser }
 
@@ -160,6 +167,10 @@ func (c *Simulator) Crawl(site *Site) []*Pass {
 	}
 	probes, addressHeaders := c.plan(site)
 	identities := c.options.Population.visitorsOf(site.Server, addressHeaders)
+	through := c.chooseEntry(site, entry{addressHeaders: addressHeaders}, identities)
+	if through.isCDN {
+		identities = c.options.Population.all
+	}
 	done := map[way]*Pass{}
 	c.Session.Forget()
 	for {
@@ -172,12 +183,12 @@ func (c *Simulator) Crawl(site *Site) []*Pass {
 		}
 		var passes []*Pass
 		var groups [][]*Identity // of each pass
-		for _, group := range c.groupAlike(identities) {
+		for _, group := range c.groupAlike(identities, through) {
 			for _, host := range hosts {
 				for _, listen := range listens {
 					w := way{host, listen, group[0]}
 					if done[w] == nil {
-						done[w] = &Pass{Site: site, base: baseRequest(host, listen, group[0].client(), addressHeaders)}
+						done[w] = &Pass{Site: site, entry: through, base: baseRequest(host, listen, group[0].client(), through)}
 						c.run(done[w], probes)
 					}
 					groups = append(groups, group)
@@ -196,14 +207,18 @@ func (c *Simulator) Crawl(site *Site) []*Pass {
 
 // baseRequest has what a proxy in front would add, as far as the config looks
 // for it. Without that, a key such as $http_cf_connecting_ip would seem empty.
-func baseRequest(host string, listen model.Listen, client model.Client, addressHeaders []string) model.Request {
+func baseRequest(host string, listen model.Listen, client model.Client, through entry) model.Request {
 	headers := []model.Header{
 		{Name: "Accept", Value: "*/*"},
 		{Name: "Accept-Encoding", Value: "gzip, deflate, br"},
 		{Name: "X-Forwarded-Proto", Value: "https"},
 	}
-	for _, name := range addressHeaders {
+	for _, name := range through.addressHeaders {
 		headers = append(headers, model.Header{Name: name, Value: client.Address.String()})
+	}
+	headers = append(headers, through.headers...)
+	if through.peer.IsValid() {
+		client.Address = through.peer
 	}
 	return model.Request{Client: client, Method: http.MethodGet, Host: host, Listen: listen, Headers: headers}
 }

@@ -22,7 +22,7 @@ type Identity struct {
 }
 
 func (id *Identity) client() model.Client {
-	return model.Client{UserAgent: id.Agent.UserAgent, Address: id.Class.Address}
+	return model.Client{UserAgent: id.Agent.UserAgent, Address: id.Class.Address, Country: id.Crawler.Country}
 }
 
 // A Population is everyone who asks the sites of one config. It does not change, so Simulators may share it.
@@ -173,9 +173,13 @@ func (p *Population) PartOf(engine *crawler.Crawler, share *Share) Part {
 }
 
 // groupAlike puts together the identities that the decisions so far have treated alike.
-func (c *Simulator) groupAlike(identities []*Identity) (groups [][]*Identity) {
+func (c *Simulator) groupAlike(identities []*Identity, through entry) (groups [][]*Identity) {
+	// The session does not notice a test of a header that holds another address than the one that connects.
+	byClass := through.peer.IsValid() && len(c.options.Population.addressHeaders) > 0
 	for _, id := range identities {
-		i := slices.IndexFunc(groups, func(group []*Identity) bool { return c.Session.Alike(group[0].client(), id.client()) })
+		i := slices.IndexFunc(groups, func(group []*Identity) bool {
+			return (!byClass || group[0].Class == id.Class) && c.Session.Alike(group[0].client(), id.client())
+		})
 		if i < 0 {
 			i = len(groups)
 			groups = append(groups, nil)

@@ -82,14 +82,15 @@ func (c *Simulator) Sitemaps(pass *Pass) (targets []string) {
 			return targets
 		case !c.options.EverySitemap && len(targets) > MaxSitemaps/10 && endpoint.Classify(target) != endpoint.Page:
 		case target == "/" || target == endpoint.RobotsPath || strings.Contains(target, "/..") || slices.Contains(targets, target):
-		case sitemap.Host == "" || c.isOwnHost(pass, sitemap.Hostname()):
+		case sitemap.Host == "" || c.IsOwnHost(pass, sitemap.Hostname()):
 			targets = append(targets, target)
 		}
 	}
 	return targets
 }
 
-func (c *Simulator) isOwnHost(pass *Pass, host string) bool {
+// IsOwnHost reports whether a host name stands for the site of a pass.
+func (c *Simulator) IsOwnHost(pass *Pass, host string) bool {
 	bare := func(host string) string { return strings.TrimPrefix(strings.ToLower(host), "www.") }
 	server, named := c.config.Select(pass.base.Listen, host)
 	return named && server == pass.Site.Server || bare(host) == bare(pass.base.Host) ||

@@ -78,11 +78,11 @@ func Sites(config *model.Config) []*Site {
 func SitesFor(config *model.Config, host string) (sites []*Site) {
 	hosts, world := []string{strings.ToLower(host)}, config.NewSession().Assuming(nil)
 	googlebot := crawler.SearchEngines()[0]
-	client := model.Client{UserAgent: googlebot.UserAgent, Address: googlebot.SampleAddress}
+	client := model.Client{UserAgent: googlebot.UserAgent, Address: googlebot.SampleAddress, Country: googlebot.Country}
 	sites = sitesOn(config, host)
 	for i := 0; i < len(sites) && len(hosts) <= maxRedirects; i++ {
 		for _, listen := range sites[i].Listens {
-			request := baseRequest(sites[i].Name, listen, client, nil)
+			request := baseRequest(sites[i].Name, listen, client, entry{})
 			request.Target = endpoint.RobotsPath
 			target, err := url.Parse(strings.ToLower(world.Ask(sites[i].Server, &request, nil).Header("Location")))
 			if err != nil || target.Host == "" || slices.Contains(hosts, target.Hostname()) {

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"maps"
 	"net/netip"
 	"regexp"
@@ -17,6 +18,8 @@ const maxAccessLines = 16
 
 // An AddressRule is a part of a config that treats client addresses differently.
 type AddressRule struct {
+	// At is the geo block, or the first line of the list. It is nil for other rules.
+	At *conf.Directive
 	// Spans are the addresses that it names. Its Answer changes only at their edges.
 	Spans []ranges.Span
 	// Answer is the same for addresses that the rule treats alike.
@@ -31,9 +34,19 @@ type AddressRule struct {
 
 // AddressRules returns the geo blocks, the allow and deny lists, and the tests of an address in map and if.
 // A regex names no networks, so its Spans are looked for only within the given ones.
-func (c *Config) AddressRules(within []netip.Prefix) (found []AddressRule) {
-	for _, name := range slices.Sorted(maps.Keys(c.variables)) {
-		v := c.variables[name]
+func (c *Config) AddressRules(within []netip.Prefix) []AddressRule {
+	byName := func(a, b *variable) int { return strings.Compare(a.name, b.name) }
+	return addressRulesOf(slices.SortedFunc(maps.Values(c.variables), byName), c.Servers, within)
+}
+
+// AddressRulesOn returns the rules that may have decided one answer of a server.
+// The Spans of a regex are looked for around the addresses that it spells out.
+func (c *Config) AddressRulesOn(server *Server, answer *Answer) []AddressRule {
+	return addressRulesOf(c.GateOf(answer).variables, []*Server{server}, nil)
+}
+
+func addressRulesOf(variables []*variable, servers []*Server, within []netip.Prefix) (found []AddressRule) {
+	for _, v := range variables {
 		if v.geo != nil {
 			found = append(found, v.geo.addressRule())
 		}
@@ -48,7 +61,7 @@ func (c *Config) AddressRules(within []netip.Prefix) (found []AddressRule) {
 			found = append(found, accessAddressRule(scope.access.Items))
 		}
 	}
-	for _, server := range c.Servers {
+	for _, server := range servers {
 		for scope := range server.All() {
 			addList(scope)
 			addList(scope.limitExcept)
@@ -61,7 +74,7 @@ func (c *Config) AddressRules(within []netip.Prefix) (found []AddressRule) {
 }
 
 func (g *geo) addressRule() AddressRule {
-	rule := AddressRule{Answer: func(address netip.Addr) string { return geoValue(g.find(address)) }}
+	rule := AddressRule{At: g.at, Answer: func(address netip.Addr) string { return geoValue(g.find(address)) }}
 	for network := range g.networks {
 		rule.Spans = append(rule.Spans, ranges.SpanOf(network))
 	}
@@ -82,7 +95,7 @@ func geoValue(line *conf.Directive) string {
 }
 
 func accessAddressRule(list []accessRule) AddressRule {
-	var rule AddressRule
+	rule := AddressRule{At: list[0].at}
 	var lengths []int
 	firstLine := map[netip.Prefix]int{}
 	for i, line := range list {
@@ -185,6 +198,9 @@ func regexAddressRule(at *conf.Directive, subject *complexValue, re *regex, with
 	}}
 	rule.Headers, _ = subject.addressSources()
 	rule.IsPattern = writtenOctets.MatchString(re.pattern)
+	if within == nil {
+		within = networksAround(re.pattern)
+	}
 	isTold := false
 	if subject.only() != nil {
 		rule.Spans, isTold = re.matchingSpans(within)
@@ -193,6 +209,18 @@ func regexAddressRule(at *conf.Directive, subject *complexValue, re *regex, with
 		rule.Doubt = &Problem{At: at, Reason: message.ModelAddressRegex(re.String())}
 	}
 	return rule
+}
+
+var firstOctets = regexp.MustCompile(`(\d+)(?:\\?\.(\d+))?(?:\\?\.\d+)*`)
+
+// networksAround returns the /16 of each IPv4 address that a regex spells out, in whole or in part.
+func networksAround(pattern string) (networks []netip.Prefix) {
+	for _, octets := range firstOctets.FindAllStringSubmatch(pattern, -1) {
+		if network, err := netip.ParsePrefix(octets[1] + "." + cmp.Or(octets[2], "0") + ".0.0/16"); err == nil {
+			networks = append(networks, network)
+		}
+	}
+	return networks
 }
 
 // addressHeader matches the headers in which proxies pass on the client's address.

@@ -10,8 +10,9 @@ import (
 
 // A builtin is a variable that nginx defines.
 type builtin struct {
-	get  func(r *run, v *variable, at *conf.Directive) value
-	kept bool // nginx caches it, so a later change is not seen
+	get       func(r *run, v *variable, at *conf.Directive) value
+	kept      bool // nginx caches it, so a later change is not seen
+	isCountry bool
 }
 
 // builtins go by name, and families by the start of a name.
@@ -89,6 +90,9 @@ func init() {
 func findBuiltin(name string) *builtin {
 	if b := builtins[name]; b != nil {
 		return b
+	}
+	if isGeoIPVariable(name) {
+		return geoIP(name)
 	}
 	for prefix, b := range families {
 		if strings.HasPrefix(name, prefix) {

@@ -60,7 +60,7 @@ func (c *compiler) ifBlock(parent, body *Scope) {
 	}
 	body.condition = cond
 	parent.script = append(parent.script, ifStatement{body})
-	if v := cond.subject.only(); v != nil && (v.name == "host" || v.name == "http_host") {
+	if v := cond.subject.only(); v != nil && (v.name == "host" || strings.HasPrefix(v.name, "http_")) {
 		cond.noteTest(nil)
 	}
 }
@@ -74,12 +74,18 @@ func (s ifStatement) apply(r *run) (flow, phase) {
 		r.note(cond.at, func() string { return message.TraceConditionFalse(cond.at.String()) })
 	}
 	if !holds || !r.present(cond.at) {
+		r.noteBranch(s.body, false)
 		return nextStep, nil
 	}
 	if s.body.Parent != r.server.Scope {
 		r.enterInner(s.body)
 	}
-	return r.applyAll(s.body.script)
+	uri := r.uri.text
+	result, next := r.applyAll(s.body.script)
+	if result != nextStep || r.uri.text != uri {
+		r.noteBranch(s.body, true)
+	}
+	return result, next
 }
 
 func (r *run) test(cond *condition) bool {

@@ -84,12 +84,11 @@ func (s *Scope) PredicateInputs() []KeyInput {
 
 // KeyReads reports whether the zone's key may depend on a variable.
 func (z *Zone) KeyReads(name string) bool {
-	return z.key != nil && slices.ContainsFunc(z.key.reached(), func(v *variable) bool { return strings.EqualFold(v.name, name) })
+	return z.key != nil && slices.ContainsFunc(withInputs(z.key.variables()), func(v *variable) bool { return strings.EqualFold(v.name, name) })
 }
 
-// reached returns the variables of a text, and all that those may be made from or chosen by.
-func (t *complexValue) reached() []*variable {
-	reached := t.variables()
+// withInputs adds all that some variables may be made from, or chosen by.
+func withInputs(reached []*variable) []*variable {
 	for i := 0; i < len(reached); i++ {
 		for _, input := range reached[i].inputs {
 			if !slices.Contains(reached, input) {
@@ -101,7 +100,7 @@ func (t *complexValue) reached() []*variable {
 }
 
 func (t *complexValue) inputs() (inputs []KeyInput) {
-	reached := t.reached()
+	reached := withInputs(t.variables())
 	for _, v := range reached {
 		if v.builtin == nil {
 			continue

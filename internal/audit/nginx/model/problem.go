@@ -44,6 +44,7 @@ const (
 	linkOwner
 	randomFile
 	partOfConfig
+	geoIPLookup
 )
 
 // A problemKey identifies a Problem without its place or its wording, so it is the same in a patched config.
@@ -103,6 +104,8 @@ func (k problemKey) reason() string {
 		return message.ModelLinkOwner(subject)
 	case randomFile:
 		return message.ModelRandomFile(subject)
+	case geoIPLookup:
+		return message.ModelGeoIPLookup(subject)
 	case timeOfDay:
 		return message.ModelTimeOfDay()
 	}
@@ -116,6 +119,8 @@ func (p Problem) Remedy() string {
 		return p.remedy
 	case p.Cause == MissingFile:
 		return message.SettleMissingFile()
+	case p.Cause == geoIPLookup:
+		return message.SettleGeoIP()
 	case p.Cause == folderForbidden:
 		return message.SettleForbidden()
 	case p.Cause == zoneElsewhere, p.Cause == undefinedVariable, p.Cause == partOfConfig:

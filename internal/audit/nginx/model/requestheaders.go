@@ -81,6 +81,12 @@ func requestHeader(r *run, v *variable, at *conf.Directive) value {
 	r.answer.ReadCookies = r.answer.ReadCookies || v.name == "http_cookie"
 	name := v.name[len("http_"):]
 	result := value{text: r.header(name), from: FromHeader}
+	if result.text == "" && r.Country != "" {
+		// A config that reads such a header stands behind a CDN that adds it.
+		if field, isCountry := countryFieldOf(name); isCountry {
+			result.text = r.country(field)
+		}
+	}
 	if listSeparators[name] == "" && len(headerValues(r.Headers, name)) > 1 {
 		result.doubt = r.problem(at, repeatedHeader, v.written)
 	}

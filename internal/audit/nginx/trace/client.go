@@ -19,7 +19,7 @@ func ClientFor(agent string) model.Client {
 	}
 	for _, engine := range crawler.SearchEngines() {
 		if agent == engine.ID() || agent == engine.UserAgent {
-			client = model.Client{UserAgent: engine.UserAgent, Address: engine.SampleAddress}
+			client = model.Client{UserAgent: engine.UserAgent, Address: engine.SampleAddress, Country: engine.Country}
 		}
 	}
 	return client

@@ -1,0 +1,111 @@
+package crawl
+
+import (
+	"net/http"
+	"net/netip"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
+	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/model"
+	"github.com/crawlbrake/crawlbrake/internal/web/crawler"
+	"github.com/crawlbrake/crawlbrake/internal/web/endpoint"
+	"github.com/crawlbrake/crawlbrake/internal/web/ranges"
+)
+
+// An entry is how requests reach a server: straight from the client, or through a CDN.
+type entry struct {
+	peer           netip.Addr // the CDN's address, if that makes a difference
+	addressHeaders []string   // these get the client's address
+	headers        []model.Header
+	isCDN          bool
+}
+
+// chooseEntry sends the crawlers through a CDN, if the site lets in more of them that way.
+// An origin that admits only its CDN shuts out nobody, and whatever else it does is still judged.
+func (c *Simulator) chooseEntry(site *Site, direct entry, identities []*Identity) entry {
+	browser := identities[slices.IndexFunc(identities, func(id *Identity) bool { return id.Crawler == crawler.Browser })]
+	if len(site.Listens) == 0 || len(c.stopped(site, direct, []*Identity{browser})) == 0 {
+		return direct
+	}
+	askers := slices.CompactFunc(slices.Clone(identities), func(a, b *Identity) bool { return a.Crawler == b.Crawler })
+	stopped := c.stopped(site, direct, askers)
+
+	realIP := site.Server.RealIP
+	cdn := entry{isCDN: true}
+	cdn.addressHeaders, cdn.headers = c.config.CDNHeaders()
+	cdn.addAddressHeaders(direct.addressHeaders...)
+	cdn.addAddressHeaders("x_forwarded_for", strings.ReplaceAll(strings.ToLower(realIP.Header()), "-", "_"))
+	peers := []netip.Addr{{}} // the headers may be enough
+	for _, network := range realIP.Trusted.Items {
+		if realIP.Header() != "proxy_protocol" {
+			peers = append(peers, network.Addr())
+		}
+	}
+	for _, answer := range slices.CompactFunc(slices.Clone(stopped), func(a, b *model.Answer) bool { return a.FailedAt == b.FailedAt }) {
+		for _, rule := range c.config.AddressRulesOn(site.Server, answer) {
+			peers = append(peers, cdnAddressIn(rule))
+		}
+	}
+	best := direct
+	for _, cdn.peer = range sortedOnce(peers) {
+		if fewer := c.stopped(site, cdn, askers); len(fewer) < len(stopped) {
+			best, stopped = cdn, fewer
+		}
+	}
+	return best
+}
+
+func (e *entry) addAddressHeaders(names ...string) {
+	e.addressHeaders = slices.Compact(slices.Sorted(slices.Values(slices.Concat(e.addressHeaders, names))))
+}
+
+// stopped returns the answers that turn a client away for who it is, and not for lack of a password.
+func (c *Simulator) stopped(site *Site, through entry, askers []*Identity) (answers []*model.Answer) {
+	for _, id := range askers {
+		request := baseRequest(site.Hosts[0], site.Listens[0], id.client(), through)
+		request.MadeUp = true
+		for _, request.Target = range []string{endpoint.RobotsPath, "/", SomePage} {
+			answer := c.Session.Assuming(nil).Ask(site.Server, &request, nil)
+			isTurnedAway := answer.Status/100 != 2 || answer.FailedGuard()
+			if isTurnedAway && answer.Status != http.StatusUnauthorized && c.config.GateOf(answer).Tests != 0 {
+				answers = append(answers, answer)
+			}
+		}
+	}
+	return answers
+}
+
+var knownCDNs = sync.OnceValue(func() []ranges.Span { return mergedSpans(ranges.CDNNetworks()) })
+
+// cdnAddressIn returns an address of the CDN whose networks a rule lists. It is not valid if the rule lists no CDN.
+func cdnAddressIn(rule model.AddressRule) netip.Addr {
+	// A list of a whole country also holds a few networks of CDNs, among thousands of others.
+	const leastShare = 20
+	listed := slices.DeleteFunc(slices.Clone(rule.Spans), func(span ranges.Span) bool {
+		return !slices.ContainsFunc(knownCDNs(), func(cdn ranges.Span) bool { return cdn.Contains(span.First) && cdn.Contains(span.Last) })
+	})
+	if leastShare*len(listed) < len(rule.Spans) {
+		listed = nil
+	}
+	if len(listed) == 0 && rule.At != nil && isCalledCDN(rule.At) {
+		listed = slices.DeleteFunc(slices.Clone(rule.Spans), func(span ranges.Span) bool { return !isPublic(span.First) })
+	}
+	if len(listed) == 0 {
+		return netip.Addr{}
+	}
+	return slices.MinFunc(listed, func(a, b ranges.Span) int { return a.First.Compare(b.First) }).First
+}
+
+var cdnWords = regexp.MustCompile(`(?i)cdn|waf|cloudflare|cloudfront|fastly|akamai|sucuri|imperva|edgeone|回源`)
+
+// isCalledCDN is for the CDNs that publish no ranges. It reads the name of a list's file, its variable, and the comment above it.
+func isCalledCDN(list *conf.Directive) bool {
+	above := strings.TrimSpace(list.File.Text[:list.Start])
+	_, comment, _ := strings.Cut(above[strings.LastIndexByte(above, '\n')+1:], "#")
+	_, beside, _ := strings.Cut(list.File.LineAt(list.Start), "#")
+	return slices.ContainsFunc([]string{path.Base(list.File.Path), list.Arg(len(list.Args) - 1), comment, beside}, cdnWords.MatchString)
+}

@@ -202,9 +202,7 @@ func (c *compiler) block(s *Scope, d *conf.Directive, name string) bool {
 	case "split_clients":
 		c.opaque(d, d.Arg(1), name)
 	case "geoip2":
-		for inner := range conf.Expand(d.Block) {
-			c.opaque(inner, inner.Text, name)
-		}
+		c.geoIP2Block(d)
 	default:
 		return false
 	}

@@ -42,24 +42,17 @@ func judgeRobotsBlocked(rule *Rule, o *Observation) *Fault {
 		fault.Remedy = message.LoopRemedy
 	}
 	fault.weigh(response.Doubt)
-	if response.Gate != nil && !response.Gate.SparesVisitors && !response.Loops {
-		o.excuseRobotsForAll(fault)
-	}
-	return fault
-}
-
-// excuseRobotsForAll weighs a robots.txt that no visitor gets either.
-func (o *Observation) excuseRobotsForAll(fault *Fault) {
-	response := o.Response
-	switch {
+	isDenied := response.Status == http.StatusUnauthorized || response.Status == http.StatusForbidden
+	switch g := response.Gate; {
+	case g == nil:
 	case response.Body == BodyHTML && o.URL.RedirectedFrom != "" && strings.HasSuffix(o.URL.Path, "/"):
 		fault.lower(Warning, message.RobotsMayNotBeNeeded)
-	case response.Body == BodyLogin && o.Site.isSideSite():
-		fault.lower(Warning, message.OneSiteOfSeveral)
-	}
-	if response.Status/100 == 4 && !google.IsRetryLater(response.Status) || response.Body == BodyLogin {
+	case response.Body == BodyLogin:
+		o.excuseIfMeant(fault)
+	case isDenied && !g.SparesVisitors:
 		fault.excuseByHost(o.Site)
 	}
+	return fault
 }
 
 func robotsBlockedMessage(o *Observation) string {

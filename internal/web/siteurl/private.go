@@ -9,7 +9,7 @@ import (
 
 // privateHost matches the labels of hosts that are for tests, for staff or for files.
 var privateHost = regexp.MustCompile(`(?:^|[.-])(?:stag(?:e|ing)|stg|dev|develop(?:ment)?|test(?:ing)?|pre(?:view|prod)?|beta|uat|qa|` +
-	`draft|demo|sandbox|admin|api|internal|intranet|origin|cdn|static|assets|files|(?:next)?cloud|(?:web)?mail|git|ci)\d*[.-]`)
+	`draft|demo|sandbox|admin|api|internal|intranet|origin|cdn|static|assets|img|files|(?:next)?cloud|(?:web)?mail|git|ci)\d*[.-]`)
 
 // Subdomain returns the part of a host before its registered domain, with the last dot.
 func Subdomain(host string) string {

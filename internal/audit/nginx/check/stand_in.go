@@ -87,21 +87,31 @@ func (c *siteChecker) standInOf(f fetch) rules.Body {
 	return rules.BodyOtherPage
 }
 
+// namesSomePage also matches what a rewrite usually makes of that path.
+var namesSomePage = regexp.MustCompile(`\bpage(?:\.html|[/&]|$)`)
+
+// lacksFile reports whether the fetch is one in which SomePage is no file.
+func (f fetch) lacksFile() bool {
+	return slices.ContainsFunc(f.Hops[0].Assumed, func(a model.Assumption) bool {
+		return !a.Holds && strings.HasSuffix(a.Claim.Path(), crawl.SomePage)
+	})
+}
+
 // losesPath reports whether a fetch of SomePage ends at something that is not made from its path, although the page exists.
 func (f fetch) losesPath() bool {
-	name := strings.TrimSuffix(crawl.SomePage, ".html")
-	isMissing := func(a model.Assumption) bool { return !a.Holds && strings.HasSuffix(a.Claim.Path(), crawl.SomePage) }
-	if slices.ContainsFunc(f.Hops[0].Assumed, isMissing) {
+	if f.lacksFile() {
 		return false
 	}
 	switch answer := f.End().Idle; {
 	case answer.Status/100 == 3:
 		location, _, _ := strings.Cut(answer.Header("Location"), "?")
-		return !strings.Contains(location, name) && !answer.LocationIsGuess
-	case len(f.Hops) > 1 && !strings.Contains(pathOf(f.End()), name):
+		return !namesSomePage.MatchString(location) && !answer.LocationIsGuess
+	case len(f.Hops) > 1 && !namesSomePage.MatchString(pathOf(f.End())):
+		return true
+	case answer.Source == model.Text, answer.FailedGuard():
 		return true
 	default:
-		return answer.Source == model.Text || answer.FailedGuard() || !strings.Contains(answer.URI, name)
+		return !namesSomePage.MatchString(answer.URI) && (answer.Source != model.Backend || !namesSomePage.MatchString(answer.Content))
 	}
 }
 

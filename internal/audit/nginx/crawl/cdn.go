@@ -52,7 +52,7 @@ func (c *Simulator) chooseEntry(site *Site, direct entry, identities []*Identity
 	}
 	best := direct
 	for _, cdn.peer = range sortedOnce(peers) {
-		if fewer := c.stopped(site, cdn, askers); len(fewer) < len(stopped) {
+		if fewer := c.stopped(site, cdn, askers); obstacles(fewer) < obstacles(stopped) {
 			best, stopped = cdn, fewer
 		}
 	}
@@ -63,7 +63,7 @@ func (e *entry) addAddressHeaders(names ...string) {
 	e.addressHeaders = slices.Compact(slices.Sorted(slices.Values(slices.Concat(e.addressHeaders, names))))
 }
 
-// stopped returns the answers that turn a client away for who it is, and not for lack of a password.
+// stopped returns the answers that turn a client away for who it is.
 func (c *Simulator) stopped(site *Site, through entry, askers []*Identity) (answers []*model.Answer) {
 	for _, id := range askers {
 		request := baseRequest(site.Hosts[0], site.Listens[0], id.client(), through)
@@ -71,12 +71,23 @@ func (c *Simulator) stopped(site *Site, through entry, askers []*Identity) (answ
 		for _, request.Target = range []string{endpoint.RobotsPath, "/", SomePage} {
 			answer := c.Session.Assuming(nil).Ask(site.Server, &request, nil)
 			isTurnedAway := answer.Status/100 != 2 || answer.FailedGuard()
-			if isTurnedAway && answer.Status != http.StatusUnauthorized && c.config.GateOf(answer).Tests != 0 {
+			if isTurnedAway && c.config.GateOf(answer).Tests != 0 {
 				answers = append(answers, answer)
 			}
 		}
 	}
 	return answers
+}
+
+// obstacles counts a request for a password as less than a refusal, since it comes after the test of the address.
+func obstacles(stopped []*model.Answer) (count int) {
+	for _, answer := range stopped {
+		count++
+		if answer.Status != http.StatusUnauthorized {
+			count++
+		}
+	}
+	return count
 }
 
 var knownCDNs = sync.OnceValue(func() []ranges.Span { return mergedSpans(ranges.CDNNetworks()) })

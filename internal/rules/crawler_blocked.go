@@ -158,7 +158,7 @@ func judgeStandIn(rule *Rule, o *Observation) *Fault {
 		fault.Cost = message.MaintenanceCost
 		fault.Remedy = message.MaintenanceRemedy
 		fault.excuseByHost(o.Site)
-		if fault.Severity == Warning && !o.OtherEngine && !(o.Site.IsUnnamed && o.Site.OneOfSeveral) {
+		if fault.Severity == Warning && !o.OtherEngine && !o.Site.isFallback() {
 			fault.Unproven = message.MaintenanceLeavesOpen
 		}
 	default:

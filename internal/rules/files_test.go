@@ -55,9 +55,9 @@ func TestRobotsBlocked(t *testing.T) {
 		"no answer":         {asked(FromProbe, robotsTxt, NoAnswer, CauseOther, byVisitor), "error", "gets no answer"},
 		"closed, in a log":  {asked(FromLog, robotsTxt, Closed, CauseUnknown, once), "error", "Find what gave this answer"},
 		"after a redirect":  {asked(FromProbe, redirected, 403, CauseOther), "error", "redirects to /seo/robots.txt"},
-		"a private site":    {asked(FromConfig, robotsTxt, 401, CauseOther, withGate(Gate{}), withSite(Site{Lock: Password})), "", ""},
-		"403 on staging":    {asked(FromConfig, robotsTxt, 403, CauseOther, withGate(Gate{}), staging), "note", "not meant for search"},
-		"503 on staging":    {asked(FromConfig, robotsTxt, 503, CauseOther, withGate(Gate{}), staging), "error", ""},
+		"a private site":    {asked(FromConfig, robotsTxt, 401, CauseOther, forEveryone, withSite(Site{Lock: Password})), "", ""},
+		"403 on staging":    {asked(FromConfig, robotsTxt, 403, CauseOther, forEveryone, staging), "note", "not meant for search"},
+		"503 on staging":    {asked(FromConfig, robotsTxt, 503, CauseOther, forEveryone, staging), "error", ""},
 		"another engine":    {asked(FromConfig, robotsTxt, 403, CauseOther, otherEngine), "warning", ""},
 		"config, a visitor": {asked(FromConfig, robotsTxt, 403, CauseOther, byVisitor), "", ""},
 	})

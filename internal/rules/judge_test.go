@@ -45,10 +45,10 @@ func seen(source Source, details ...detail) *Observation {
 }
 
 func byVisitor(o *Observation)     { o.Crawler = nil }
+func forEveryone(o *Observation)   { o.Response.Gate = &Gate{} }
 func otherEngine(o *Observation)   { o.OtherEngine = true }
 func browserGetsIn(o *Observation) { o.Response.Gate = &Gate{SparesVisitors: true} }
 
-func withGate(g Gate) detail       { return func(o *Observation) { o.Response.Gate = &g } }
 func withSite(s Site) detail       { return func(o *Observation) { o.Site = s } }
 func withHeaders(h headers) detail { return func(o *Observation) { o.Response.Header = h.get } }
 func withBody(b Body) detail       { return func(o *Observation) { o.Response.Body = b } }

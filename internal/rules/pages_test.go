@@ -36,10 +36,10 @@ func TestCrawlerBlocked(t *testing.T) {
 	judgeTable(t, CrawlerBlocked, map[string]row{
 		"the whole site":    {asked(FromConfig, page, 403, CauseOther, browserGetsIn), "error", "removes the URL"},
 		"another engine":    {asked(FromConfig, page, 403, CauseOther, browserGetsIn, otherEngine), "warning", ""},
-		"everyone":          {asked(FromConfig, page, 403, CauseOther, withGate(Gate{})), "error", "and not the page"},
+		"everyone":          {asked(FromConfig, page, 403, CauseOther, forEveryone), "error", "and not the page"},
 		"no reason is seen": {asked(FromProbe, page, 403, CauseOther), "", ""},
-		"a closed section":  {asked(FromConfig, section, 403, CauseOther, withGate(Gate{})), "", ""},
-		"a private site":    {asked(FromConfig, page, 401, CauseOther, withGate(Gate{}), withSite(Site{Lock: Password})), "note", "private"},
+		"a closed section":  {asked(FromConfig, section, 403, CauseOther, forEveryone), "", ""},
+		"a private site":    {asked(FromConfig, page, 401, CauseOther, forEveryone, withSite(Site{Lock: Password})), "note", "private"},
 		"one section":       {asked(FromConfig, section, 403, CauseOther, browserGetsIn), "warning", "/shop/"},
 		"a section is gone": {asked(FromConfig, section, 410, CauseOther, browserGetsIn), "", ""},
 		"the site is gone":  {asked(FromProbe, page, 404, CauseOther, browserGetsIn), "error", ""},

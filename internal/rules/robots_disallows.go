@@ -32,7 +32,7 @@ func judgeRobotsDisallows(rule *Rule, o *Observation) *Fault {
 		fault := rule.Fault(func() string { return message.RobotsDisallowsSite(o.Crawler.Name, number, line.Value) })
 		fault.InRobots = Place{Line: line.Line, Source: line.Source}
 		fault.excuseByHost(o.Site)
-		if o.Site.IsUnnamed && o.Site.OneOfSeveral {
+		if o.Site.isFallback() {
 			fault.lower(Warning, message.OneSiteOfSeveral)
 		}
 		return fault

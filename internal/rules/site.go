@@ -70,6 +70,9 @@ func (s Site) isSideSite() bool {
 	return s.OneOfSeveral && (s.IsUnnamed || s.Subdomain != "" && s.Subdomain != "www.")
 }
 
+// isFallback reports whether the server only takes the names that the other sites do not have.
+func (s Site) isFallback() bool { return s.IsUnnamed && s.OneOfSeveral }
+
 // isLockedOut reports whether the client met only what keeps the public out of a closed site.
 func (o *Observation) isLockedOut() bool {
 	g := o.Response.Gate

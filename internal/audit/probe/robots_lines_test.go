@@ -16,8 +16,10 @@ func TestRobotsThatDisallowsTheSiteOrItsSitemap(t *testing.T) {
 			"User-agent: *\nDisallow: /\nUser-agent: bingbot\nDisallow: /maps/\nSitemap: http://HOST/maps/all.xml",
 			"robots-disallows", "the sitemap /maps/all.xml, but disallows it for bingbot",
 		},
-		"a script":               {"User-agent: *\nDisallow: /js/", "robots-hides-content", "covers /js/app.js"},
-		"the sitemap's URL":      {"User-agent: *\nDisallow: /docs/\nSitemap: http://HOST/all.xml", "robots-hides-content", "covers /docs/a"},
+		"a script": {"User-agent: *\nDisallow: /js/", "robots-hides-content", "covers /js/app.js"},
+		"the sitemap's URL": {
+			"User-agent: *\nDisallow: /docs/\nSitemap: http://HOST/all.xml", "robots-hides-content", "covers /docs/a",
+		},
 		"another host's sitemap": {robots: "User-agent: *\nDisallow: /maps/\nSitemap: http://cdn.invalid/maps/all.xml"},
 		"not a chosen engine":    {robots: "User-agent: Yandex\nDisallow: /"},
 	}, func(t *testing.T, s site) {

@@ -222,7 +222,8 @@ func (g *crawlerGenerator) gate() string {
 	if g.chance(30) {
 		spared := g.one("Googlebot", "Googlebot|bingbot|Baiduspider")
 		flag := fmt.Sprintf("$stop%d", g.IntN(1000))
-		before += fmt.Sprintf("set %[1]s 0;\nif (%[2]s) { set %[1]s 1; }\nif ($http_user_agent ~ %[3]q) { set %[1]s 0; }\n", flag, condition, spared)
+		before += fmt.Sprintf("set %[1]s 0;\nif (%[2]s) { set %[1]s 1; }\n", flag, condition)
+		before += fmt.Sprintf("if ($http_user_agent ~ %q) { set %s 0; }\n", spared, flag)
 		condition = flag
 	}
 	action := g.one(g.refusal(), g.refusal(), "return 404;", "return 302 /sorry.html;", "rewrite ^ /sorry.html last;", "return 200 sorry;")

@@ -38,7 +38,8 @@ var headers = []struct {
 	{regexp.MustCompile(`^accept_language$`), Language},
 	{regexp.MustCompile(`country|continent`), Country},
 	{regexp.MustCompile(`^cf_access_`), Password},
-	{regexp.MustCompile(`^(?:cf|ali|eo)_|cdn|waf|cloudflare|cloudfront|fastly|akamai|amz_cf|fdid|_origin_|secret|custom|verify|^via$`), CDNHeader},
+	{regexp.MustCompile(`^(?:cf|ali|eo)_|cdn|waf|cloudflare|cloudfront|fastly|akamai|amz_cf|fdid|^via$`), CDNHeader},
+	{regexp.MustCompile(`_origin_|secret|custom|verify`), CDNHeader}, // the usual names of a secret that only the CDN knows
 	{regexp.MustCompile(`auth|token|key|password`), Password},
 }
 

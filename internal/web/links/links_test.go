@@ -8,12 +8,13 @@ import (
 
 func TestResourcesOnSite(t *testing.T) {
 	for page, want := range map[string]string{
-		`<script src="/a.js?v=1&amp;b"></script><LINK REL="Stylesheet" HREF=b.css><script src=/a.js?v=1&b></script>`: "/a.js?v=1&b /en/b.css",
-		`<script src="https://example.com/a.js"></script><script src="//other.test/b.js"></script>`:                  "/a.js",
-		`<base href="/app/"><script src="a.js"></script>`:                                                            "/app/a.js",
-		`<base href="https://other.test/"><script src="a.js"></script>`:                                              "",
-		`<!-- <script src=/a.js></script> --><script>var a</script><script src="data:,1"></script>`:                  "",
-		`<link rel=icon href=/a.ico><img src=/a.png><a href=/a>`:                                                     "",
+		`<script src="/a.js?v=1&amp;b"></script><script src=/a.js?v=1&b></script>`:                  "/a.js?v=1&b",
+		`<LINK REL="Stylesheet" HREF=b.css>`:                                                        "/en/b.css",
+		`<script src="https://example.com/a.js"></script><script src="//other.test/b.js"></script>`: "/a.js",
+		`<base href="/app/"><script src="a.js"></script>`:                                           "/app/a.js",
+		`<base href="https://other.test/"><script src="a.js"></script>`:                             "",
+		`<!-- <script src=/a.js></script> --><script>var a</script><script src="data:,1"></script>`: "",
+		`<link rel=icon href=/a.ico><img src=/a.png><a href=/a>`:                                    "",
 	} {
 		got := OnSite("/en/", Resources([]byte(page)), func(host string) bool { return host == "example.com" })
 		if strings.Join(got, " ") != want {

@@ -39,7 +39,8 @@ var testCrawlers = []struct {
 	networks string
 	agents   []string
 }{
-	{"googlebot", "US", "66.249.64.0/21 66.249.72.0/22 34.22.85.0/27 192.178.5.0/27 2001:4860:4801:10::/64 2001:4860:4801:2a::/64", []string{
+	{"googlebot", "US", "66.249.64.0/21 66.249.72.0/22 34.22.85.0/27 192.178.5.0/27 " +
+		"2001:4860:4801:10::/64 2001:4860:4801:2a::/64", []string{
 		smartphone, "Mozilla/5.0 (" + asGoogle, onDesktop + asGoogle + " Chrome/131.0.6778.69 Safari/537.36", "Googlebot-Image/1.0",
 	}},
 	{"bingbot", "US", "157.55.39.0/24 40.77.167.0/24 40.77.188.0/22 20.15.133.160/27", []string{

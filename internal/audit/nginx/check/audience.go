@@ -86,7 +86,8 @@ func (c *siteChecker) admitsThisMachine(visitors *crawl.Pass) bool {
 var (
 	loopback = netip.AddrFrom4([4]byte{127, 0, 0, 1})
 	// fileFolder matches the folders that hold the files of pages, and no pages.
-	fileFolder = regexp.MustCompile(`(?i)static|asset|media|im(?:g|age)|css|js\b|script|font|upload|file|download|dist|build|_next|error|status`)
+	fileFolder = regexp.MustCompile(`(?i)static|asset|media|im(?:g|age)|css|js\b|script|font|` +
+		`upload|file|download|dist|build|_next|error|status`)
 )
 
 // extentOf says what a pass is served beside the home page and the ordinary pages.

@@ -84,7 +84,9 @@ func TestRemediesForABlockOnNginx(t *testing.T) {
 			fmt.Sprintf(pretty, "if ($bot) { return 403; }"), "if ($bot) { return 403; }",
 			rules.CrawlerBlocked, "200 200 200, 200 403 403, 200 200 200",
 		},
-		"deny":     {"deny all; location /pretty { allow all; } location ~ html$ { allow all; }\n#new", "#new", rules.RobotsBlocked, served},
+		"deny": {
+			"deny all; location /pretty { allow all; } location ~ html$ { allow all; }\n#new", "#new", rules.RobotsBlocked, served,
+		},
 		"password": {"location ~ txt$ {" + password + "}\n#new", "#new", rules.RobotsBlocked, served},
 		"auth_request": {
 			"location ~ txt$ { auth_request /sso; } location = /sso { return 401; }\n#new", "#new", rules.RobotsBlocked, served,

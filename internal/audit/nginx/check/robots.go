@@ -52,7 +52,8 @@ func (c *siteChecker) linksOf(pass *crawl.Pass) []rules.Observation {
 	}
 	targets := union(c.crawler.Sitemaps(pass), []string{"/sitemap.xml"})
 	for i := 0; i < min(len(targets), maxSitemapsRead); i++ {
-		answer := c.crawler.Session.Assuming(nil).Ask(c.site.Server, pass.Request(crawl.Probe{Target: targets[i], Kind: endpoint.CrawlerFile}), nil)
+		request := pass.Request(crawl.Probe{Target: targets[i], Kind: endpoint.CrawlerFile})
+		answer := c.crawler.Session.Assuming(nil).Ask(c.site.Server, request, nil)
 		pages, children := links.InSitemap([]byte(c.pageText(answer)))
 		sitemap := rules.URL{Path: targets[i], Kind: endpoint.CrawlerFile}
 		found = append(found, rules.Observation{URL: sitemap, Links: links.OnSite(targets[i], slices.Concat(pages, children), isOwnHost)})

@@ -96,7 +96,8 @@ var shutSites = map[string]gateCase{
 		onlyGermany, "error_page 403 =200 /sorry.html; location = /sorry.html { }" + inPages(refuseIf("$foreign")), pagesBlocked, "sorry",
 	},
 	"country, password": {
-		"map $http_cf_ipcountry $realm { DE off; default closed; }", inPages("auth_basic $realm; auth_basic_user_file x;"), pagesBlocked, "401",
+		"map $http_cf_ipcountry $realm { DE off; default closed; }", inPages("auth_basic $realm; auth_basic_user_file x;"),
+		pagesBlocked, "401",
 	},
 	"list of networks": {"geo $home { 198.51.100.0/24 1; }", inPages(refuseIf("$home != 1")), pagesBlocked, "403"},
 	"list in a header": {
@@ -139,7 +140,8 @@ var shutSites = map[string]gateCase{
 	},
 	"maintenance as text": {"", inPages(`return 200 "系统维护中，请稍后访问";`), "warning crawler-blocked, unknown", "系统维护中，请稍后访问"},
 	"maintenance by redirect": {
-		"", "location = /maintenance.html { }" + inPages("return 302 /maintenance.html;"), "warning crawler-blocked, unknown", "maintenance",
+		"", "location = /maintenance.html { }" + inPages("return 302 /maintenance.html;"),
+		"warning crawler-blocked, unknown", "maintenance",
 	},
 	"maintenance as error page": {
 		"", "error_page 503 =200 /maintenance.html; location = /maintenance.html { }" + inPages("return 503;"),
@@ -342,23 +344,26 @@ func TestWhichHostsNeedAPage(t *testing.T) {
 		"an API host": {
 			server("api.example.com", "location /v1/ { "+app+" } location / { return 403; }"), "note robots-blocked, " + justANote,
 		},
-		"an asset host":               {server("static.example.com", hotlinks), "note robots-blocked, " + justANote},
-		"an asset host and the site":  {server("static.example.com www.example.com", hotlinks), bothBlocked},
-		"bots on a staging host":      {server("staging.example.com", ifBot+"{ return 403; }"), bothBlocked},
-		"a retired domain":            {main + server("example.org", "return 410;"), "warning crawler-blocked"},
-		"404 on HTTP, pages on HTTPS": {server("example.com", "return 404;") + overTLS(""), "warning crawler-blocked"},
-		"a root that is not here":     {server("example.com", inPages("root /srv/absent; try_files $uri $uri/ =404;")), ""},
-		"a switch that is not here":   {server("example.com", inPages("root /srv/absent; if (-f /srv/absent/off) { return 503; }")), ""},
+		"an asset host":                {server("static.example.com", hotlinks), "note robots-blocked, " + justANote},
+		"an asset host and the site":   {server("static.example.com www.example.com", hotlinks), bothBlocked},
+		"bots on a staging host":       {server("staging.example.com", ifBot+"{ return 403; }"), bothBlocked},
+		"a redirect to a CDN's origin": {server("example.com", "return 301 https://example.com/;") + overTLS(cloudflare+"deny all;"), ""},
+		"a retired domain":             {main + server("example.org", "return 410;"), "warning crawler-blocked"},
+		"404 on HTTP, pages on HTTPS":  {server("example.com", "return 404;") + overTLS(""), "warning crawler-blocked"},
+		"a root that is not here":      {server("example.com", inPages("root /srv/absent; try_files $uri $uri/ =404;")), ""},
+		"a switch that is not here":    {server("example.com", inPages("root /srv/absent; if (-f /srv/absent/off) { return 503; }")), ""},
 		"a notice that is not here": {
 			server("example.com", inPages("root /srv/absent; try_files /maintenance.html $uri /index.html;")), "",
 		},
 		"a map that is not here": {server("example.com", inPages(refuseIf("$elsewhere"))), "unknown"},
 		"a service decides":      {server("example.com", "location = /ask { "+app+" }"+inPages("auth_request /ask;")), "unknown"},
 		"a public folder": {
-			zone + server("example.com", limit+"location /blog/ { "+app+" } location / { deny all; }"), "error robots-limited, " + justANote,
+			zone + server("example.com", limit+"location /blog/ { "+app+" } location / { deny all; }"),
+			"error robots-limited, " + justANote,
 		},
 		"behind a proxy on this host": {
-			zone + "server { listen 127.0.0.1:81; root html; " + limit + " allow 127.0.0.1; deny all; }", "error robots-limited, " + justANote,
+			zone + "server { listen 127.0.0.1:81; root html; " + limit + " allow 127.0.0.1; deny all; }",
+			"error robots-limited, " + justANote,
 		},
 		"private, with a redirect": {server("example.com", toHTTPS) + overTLS(password), justANote},
 		"a gate behind a CDN's scheme": {

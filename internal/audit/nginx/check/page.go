@@ -33,7 +33,7 @@ func (c *siteChecker) judgePage(f fetch, observation *rules.Observation) []fault
 		return c.judgeLoop(f, observation)
 	}
 	end := f.End()
-	if end.Server != c.site.Server && c.isJudgedAnyway(f.pass, f.visit, end) {
+	if end.Server != c.site.Server && c.isJudgedAnyway(f.pass, f.visit, end) || c.endsAtOtherGate(f) {
 		return nil
 	}
 	if f.lacksFile() && end.Idle.Status == http.StatusNotFound && !f.isRefused() { // no crawler misses a page that does not exist

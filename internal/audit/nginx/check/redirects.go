@@ -33,7 +33,7 @@ func (c *siteChecker) judgeRobotsChain(f fetch) []fault {
 	}
 	end := f.End()
 	faults := c.judgeLimitsOnTheWay(f.pass, f.visit, f.Chain)
-	if end.Idle.Status/100 == 3 || c.isJudgedAnyway(f.pass, f.visit, end) && gateAt(end) == rules.BodyNotSeen {
+	if end.Idle.Status/100 == 3 || c.endsAtOtherGate(f) || c.isJudgedAnyway(f.pass, f.visit, end) && gateAt(end) == rules.BodyNotSeen {
 		return faults
 	}
 	observation.URL.Path = nameOfHop(f.Hops[0], end)
@@ -72,6 +72,13 @@ func (c *siteChecker) isJudgedAnyway(pass *crawl.Pass, visit *crawl.Visit, hop c
 	}
 	own := pass.Visit(hop.Request.Target)
 	return own != nil && own.Kind == visit.Kind && (own.Kind == endpoint.Robots || own.Target == visit.Target)
+}
+
+// endsAtOtherGate reports whether every client is sent to another server, whose gate this check judges for its own sake.
+func (c *siteChecker) endsAtOtherGate(f fetch) bool {
+	first, end := f.Hops[0], f.End()
+	isChecked := end.Server != c.site.Server && (c.options.Host == "" || end.Request.Host == first.Request.Host)
+	return isChecked && f.isRefused() && c.config.GateOf(end.Idle).Tests != 0 && c.config.GateOf(first.Idle).Tests == 0
 }
 
 // judgeLimitsOnTheWay judges the limits of the URLs that robots.txt redirects to, which fix does not patch.

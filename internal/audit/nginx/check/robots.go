@@ -22,7 +22,9 @@ func (c *siteChecker) observeRobotsFile(pass *crawl.Pass) {
 		return
 	}
 	about := []rules.Observation{{Sitemaps: c.crawler.Sitemaps(pass)}}
-	about = append(about, c.linksOf(pass)...)
+	if c.concernsChosen(pass) {
+		about = append(about, c.linksOf(pass)...)
+	}
 	for _, engine := range pass.Engines() {
 		for _, observation := range about {
 			observation.Site = c.siteOf(pass)

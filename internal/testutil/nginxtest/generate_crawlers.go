@@ -210,7 +210,7 @@ func (g *crawlerGenerator) gate() string {
 	case 1:
 		condition = "$http_cf_ipcountry = " + g.one("US", "CN", "RU", "BR")
 	case 2:
-		before = "valid_referers " + g.one("", "none ") + "example.com;\n"
+		before = fmt.Sprintf("valid_referers %sn%d.example.com;\n", g.one("", "none "), g.Uint32()) // nginx refuses a name twice
 		condition = "$invalid_referer"
 	case 3:
 		condition = g.one("$cookie_adult != yes", "$http_cookie !~ adult", "$cookie_banned")

@@ -47,7 +47,7 @@ func TestBranchesAreJudgedOneAtATime(t *testing.T) {
 		"{% if e == 'a' %}{% if e == 'b' %}\n" + aLimit + "{% endif %}{% endif %}\n":                                  0,
 		aLimit + "{% if a %}\n" + exempt + "{% endif %}\n":                                                            3,
 		strings.ReplaceAll(many, "gzip_comp_level 1;", "add_header X-A 1;") + "{% if z %}" + aLimit + "{% endif %}\n": 1,
-		"{% if closed %}\ndeny all;\n{% endif %}\n":                                                                   3,
+		"{% if closed %}\nreturn 503;\n{% endif %}\n":                                                                 3,
 		"location /a {\n{% if a %}\n}\n{% endif %}\n":                                                                 3,
 	} {
 		run(t, "check", template(t, lines)).expect(exit)

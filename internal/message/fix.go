@@ -16,6 +16,8 @@ var (
 		"that zone, with a larger burst than pages have here. If another site has a still larger burst in it, raise these numbers.")
 	FixNoteLimitInBranch = with1[string]("The limit at {place} is inside a condition of the template, and the new lines " +
 		"are outside it. So the crawler files have their limit even when that line is left out.")
+	FixNoteConnectionsUnknown = with1[string]("A template fills in the number of connections at {place}. Check that the " +
+		"new limit_conn lines allow no more than that.")
 	FixNoteRenderedOften = with1[string]("The patch declares zones in the template {file}. nginx does not start if two " +
 		"files declare one zone. If you render this template for several sites, add the site's placeholder to the new zones' names.")
 	FixNotePageLost = with2[string, string](

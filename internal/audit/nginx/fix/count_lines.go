@@ -200,6 +200,8 @@ func (d *counting) limitLine(r *round, limit *model.Limit, kind string, zones *[
 	connections := strconv.Itoa(limit.Capacity)
 	if len(limit.At.Args) == 2 && d.canCopy(limit.At) {
 		connections = limit.At.Raw(limit.At.Args[1])
+	} else if limit.Templated {
+		connections = strconv.Itoa(crawl.EnoughBurst)
 	}
 	return fmt.Sprintf("limit_conn %s %s;", r.zones[key], connections)
 }
@@ -216,7 +218,7 @@ func (d *counting) canCopy(original *conf.Directive) bool {
 	if original == nil {
 		return false
 	}
-	isTemplated := original.Filled || model.HasPlaceholder(line(original))
+	isTemplated := original.Filled || slices.ContainsFunc(original.Args, func(w conf.Word) bool { return model.HasPlaceholder(w.Text) })
 	return !isTemplated || original.File == d.site.Server.Block.File && isPlain(original)
 }
 
@@ -307,8 +309,7 @@ func (d *counting) findObstacle(config *model.Config) {
 	groups := d.groups()
 	for _, g := range groups {
 		for _, limit := range g.limits {
-			needsNumber := !d.canCopy(limit.Zone.At) || limit.Zone.Kind == model.Connections && !d.canCopy(limit.At)
-			if needsNumber && limit.Templated {
+			if limit.Templated && !d.canCopy(limit.Zone.At) { // headroom is worked out from the number
 				s.left = &Leftover{At: limit.At, Reason: message.FixLeftTemplatedLimit()}
 			}
 		}

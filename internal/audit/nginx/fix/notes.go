@@ -65,6 +65,9 @@ func (l *Cautions) addAboutFiles(s *site, covered []string) {
 			if !isPlain(limit.At) {
 				l.add(s.Name, message.FixNoteLimitInBranch(limit.At.Place()))
 			}
+			if limit.Zone.Kind == model.Connections && limit.Templated {
+				l.add(s.Name, message.FixNoteConnectionsUnknown(limit.At.Place()))
+			}
 		}
 	}
 }

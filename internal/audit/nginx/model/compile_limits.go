@@ -316,8 +316,20 @@ func (c *compiler) checkZones() {
 	hasOpenName := func(z *Zone) bool { return templated(z.Name) || !isLiteral(cmp.Or(z.Name, z.At.String())) }
 	mayBeElsewhere := c.IsFragment() || c.hidden || slices.ContainsFunc(c.Zones, hasOpenName)
 	for _, limit := range c.limits {
+		c.resolvePlaceholder(limit)
 		if zone := limit.Zone; zone.At == nil && !mayBeElsewhere && !templated(zone.Name) && !limit.Templated {
 			c.refuse(limit.At, message.InvalidLineUndefinedZone(zone.Kind.String()+"_zone", zone.Name))
 		}
+	}
+}
+
+// resolvePlaceholder gives a limit whose zone a template names the only zone of its kind, if a whole config has just one.
+func (c *compiler) resolvePlaceholder(limit *Limit) {
+	if limit.Zone.At != nil || !conf.HasPlaceholder(limit.Zone.Name) || c.IsFragment() || c.hidden {
+		return
+	}
+	candidates := slices.DeleteFunc(slices.Clone(c.Zones), func(zone *Zone) bool { return zone.Kind != limit.Zone.Kind })
+	if len(candidates) == 1 {
+		limit.Zone = candidates[0]
 	}
 }

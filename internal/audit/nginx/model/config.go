@@ -41,11 +41,11 @@ func (c *Config) FormatOf(log *conf.Directive) *conf.Directive { return c.Format
 
 // HidesConfig reports whether a directive stands for lines that could not be read.
 func HidesConfig(d *conf.Directive) bool {
-	return d.Unread != nil && !harmlessInclude.MatchString(path.Base(d.Arg(0))) || conf.HasPlaceholder(d.Text)
+	return d.Unread != nil && !harmlessInclude.MatchString(path.Base(d.Arg(0))) || conf.HasPlaceholder(d.Text) || d.HasOddName()
 }
 
 // HasPlaceholder reports whether a template may fill in a part of a limit's or a zone's text.
-func HasPlaceholder(text string) bool { return templated(text) }
+func HasPlaceholder(text string) bool { return templated(text) || !isLiteral(text) }
 
 // Recompile builds the model of the same configuration after some edits.
 func (c *Config) Recompile(source *conf.Config) *Config { return Compile(source) }

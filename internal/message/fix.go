@@ -18,6 +18,8 @@ var (
 		"are outside it. So the crawler files have their limit even when that line is left out.")
 	FixNoteConnectionsUnknown = with1[string]("A template fills in the number of connections at {place}. Check that the " +
 		"new limit_conn lines allow no more than that.")
+	FixNotePlaceholderPaths = text("A template fills in some paths of this server. The patch takes it that none of them " +
+		"is a covered file.")
 	FixNoteRenderedOften = with1[string]("The patch declares zones in the template {file}. nginx does not start if two " +
 		"files declare one zone. If you render this template for several sites, add the site's placeholder to the new zones' names.")
 	FixNotePageLost = with2[string, string](
@@ -64,8 +66,9 @@ var (
 	FixLeftSnippet         = text("This is a snippet, and the server block that includes it is not in these files.")
 	FixLeftOtherSite       = with1[string]("The patch would also change {site}.")
 	FixLeftGenerated       = text("Another program rewrites this file.")
-	FixLeftTemplatedLimit  = text("A template fills in this limit or its zone.")
-	FixLeftCapture         = text("This line uses a numbered group of the regex server_name. The regex in the patch " +
+	FixLeftTemplatedLimit  = text("A template fills in this limit, and its zone is in another file. The new zones " +
+		"must stand beside that one, so the two files would depend on each other.")
+	FixLeftCapture = text("This line uses a numbered group of the regex server_name. The regex in the patch " +
 		"would erase that group.")
 	FixAdviceNameGroup     = text(`Name the group, as in (?<sub>...), use $sub here, and run "crawlbrake fix" again.`)
 	FixAdviceEditGenerated = text("If this file is that program's source, run fix with --edit-generated.")

@@ -23,9 +23,8 @@ var (
 	FixLeft            = text("Left for you:")
 	FixSameLines       = text("The lines are the same as for the site above.")
 	FixProvedLines     = text("The model confirms these lines:")
-	FixUnprovedLines   = text("Supply what is missing and run fix again. Or write these lines, which are not " +
-		"proved for this site:")
-	FixMoreSites = with1[int](
+	FixUnprovedLines   = text("You can write these lines yourself. They are not proved for this site:")
+	FixMoreSites       = with1[int](
 		"... and {count} more site; --format json lists them all.",
 		"... and {count} more sites; --format json lists them all.")
 	FixUnknowns = with1[int](

@@ -78,7 +78,8 @@ func (c *siteChecker) observeRefusal(pass *crawl.Pass, visit *crawl.Visit, o *cr
 			}
 			f.appliesTo = isRefusable
 			c.locateInRefusal(f, answer)
-			f.leftByFix = isForm
+			isForErrors := count.AfterErrorIn != nil && o.Idle.Status/100 != 2
+			f.leftByFix = isForm || isForErrors || count.InSubrequest || slices.ContainsFunc(o.Assumed, model.Assumption.IsPlaceholderMatch)
 		}
 		kept = append(kept, *f)
 	}

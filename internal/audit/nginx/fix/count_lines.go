@@ -186,7 +186,7 @@ func inheritedOff(server *model.Server, g *group) (lines []string) {
 // limitLine returns the limit that takes the place of one of the site's, and declares its zone.
 func (d *counting) limitLine(r *round, limit *model.Limit, kind string, zones *[]*newZones) string {
 	zone := limit.Zone
-	if !d.canCopy(zone.At) {
+	if zone.At == nil || !d.canCopy(zone.At) && d.site.left == nil { // a person can put a copy beside the old zone
 		d.usesHeadroom = true
 		return headroomLine(r.config, limit, kind)
 	}
@@ -319,7 +319,11 @@ func (d *counting) findObstacle(config *model.Config) {
 	}
 	lines, zones := d.lines(&round{config: config, zones: map[zoneCopy]string{}}, groups)
 	for _, z := range zones {
-		s.left.Lines = slices.Concat(s.left.Lines, []string{inHTTPBlock}, z.lines[1:])
+		s.left.Lines = slices.Concat(s.left.Lines, []string{"# Below " + z.old.Place() + ":"}, z.lines[1:])
 	}
-	s.left.Lines = slices.Concat(s.left.Lines, []string{inServerBlock}, lines[len(countComment):], plainRefusal(s.Server))
+	s.left.Lines = append(s.left.Lines, inServerBlock)
+	if d.usesHeadroom && s.left.At != nil {
+		s.left.Lines = append(s.left.Lines, "# To each burst and number of connections, add the largest that your own limits have.")
+	}
+	s.left.Lines = slices.Concat(s.left.Lines, lines[len(countComment):], plainRefusal(s.Server))
 }

@@ -60,7 +60,9 @@ func (d *counting) proveFile(p *proof, f *file, isMadeUp bool) {
 				was, is := before.Ask(p.before, request, nil), after.Ask(p.after, request, nil)
 				isEverCountedFirst = isEverCountedFirst || is.CountedFirst
 				p.failFile(f.Target, answerFault(f.Target, was, is))
-				p.failFile(f.Target, budgetFault(f, was, is))
+				if !isFarFetched(after) {
+					p.failFile(f.Target, budgetFault(f, was, is))
+				}
 				p.failFile(f.Target, d.variableFault(f.Target, before.Variables(), after.Variables()))
 			})
 		}

@@ -61,6 +61,9 @@ func (l *Cautions) addAboutFiles(s *site, covered []string) {
 		l.add(s.Name, message.FixNoteHeadroom())
 	}
 	for _, g := range s.counting.groups() {
+		if g.meetsPlaceholder {
+			l.add(s.Name, message.FixNotePlaceholderPaths())
+		}
 		for _, limit := range g.limits {
 			if !isPlain(limit.At) {
 				l.add(s.Name, message.FixNoteLimitInBranch(limit.At.Place()))

@@ -162,7 +162,7 @@ func (m *mending) ask(w *model.World, q question, seen map[refuser]*wrongRefuser
 		}
 		by, at := refusal.RefusedBy, refuserOf(refusal.RefusedBy)
 		isForErrors := by.AfterErrorIn != nil && o.Idle.Status/100 != 2
-		if !q.isDisguise && !q.IsFormAt(by.Limit) && !isForErrors {
+		if !q.isDisguise && !q.IsFormAt(by.Limit) && !isForErrors && !isFarFetched(w) {
 			m.public[at.setting()] = true
 		}
 		if by.AfterErrorIn != nil && !isProper(refusal) {
@@ -270,9 +270,9 @@ func ownPage(scope *model.Scope, status int, answer *model.Answer) *model.Answer
 	if !isForRefusals(page) || answer.ErrorPage != page.At {
 		return nil
 	}
-	root, text := answer.Scope.Root(), returnOf(answer.Scope)
+	text := returnOf(answer.Scope)
 	isText := answer.Source == model.Text && text != nil && len(text.Args) == 2
-	isFile := answer.Source == model.File && (root == nil || root.Name() == "root") && isNormal(answer.URI) && path.Ext(answer.URI) != ".php"
+	isFile := answer.Source == model.File && isNormal(answer.URI) && path.Ext(answer.URI) != ".php"
 	if isText || isFile {
 		return answer
 	}

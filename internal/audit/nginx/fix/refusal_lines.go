@@ -3,6 +3,7 @@ package fix
 import (
 	"fmt"
 	"net/http"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -198,10 +199,7 @@ func (w *refusalWriter) handlerLines(h *handler, name string) (target string, li
 	body := w.headerLines(h)
 	switch {
 	case h.page != nil && h.page.Source == model.File:
-		if root := h.page.Scope.Root(); root != w.server.Root() {
-			body = append(body, line(root))
-		}
-		body = slices.Concat(body, w.limitsOff(), accessOff(w.server), []string{"try_files " + quoteIfNeeded(h.page.URI) + " =429;"})
+		body = slices.Concat(body, w.limitsOff(), accessOff(w.server), sendFileLines(h.page))
 		if w.isRecursive() {
 			body = append(body, "recursive_error_pages off;")
 		}
@@ -220,6 +218,21 @@ func (w *refusalWriter) handlerLines(h *handler, name string) (target string, li
 		body = append(body, "return 429;")
 	}
 	return name, block("location "+name, body)
+}
+
+// sendFileLines send the file that an answer has, or nginx's own page if it is missing.
+func sendFileLines(page *model.Answer) (lines []string) {
+	name := page.URI
+	switch root := page.Scope.Root(); {
+	case root == page.Scope.Server.Root():
+	case root.Name() == "root":
+		lines = []string{line(root)}
+	default:
+		file := root.File.Unescape(root.Arg(0)) + strings.TrimPrefix(page.URI, page.Scope.Match.Text)
+		name = "/" + path.Base(file)
+		lines = []string{"root " + quoteIfNeeded(strings.TrimSuffix(file, name)) + ";"}
+	}
+	return append(lines, "try_files "+quoteIfNeeded(name)+" =429;")
 }
 
 // limitsOff keeps one kind of limiter from refusing the page for the other kind's refusal.

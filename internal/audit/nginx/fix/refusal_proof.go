@@ -7,6 +7,7 @@ import (
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/model"
+	"github.com/crawlbrake/crawlbrake/internal/budget"
 	"github.com/crawlbrake/crawlbrake/internal/message"
 	"github.com/crawlbrake/crawlbrake/internal/rules"
 )
@@ -59,6 +60,8 @@ func (m *mending) proveRefusal(p *proof, idle, was, is *model.Answer) {
 			p.fail(message.FixProofRefusalChanges(contrast(was, is)))
 		}
 		return
+	case i < 0 && was.Verdicts == [2]budget.Verdict{budget.Rejected, budget.Rejected}:
+		return // the other kind of limit has refused the error page, and is judged where it refuses alone
 	case i < 0 && !isInErrorPage || was.AskedAgain:
 		if !hasSamePage(was, is) || was.Status != is.Status || isProper(was) && !isProper(is) || len(lostHeaders(was, is)) > 0 {
 			p.fail(message.FixProofRefusalChanges(contrast(was, is)))

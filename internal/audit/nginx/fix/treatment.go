@@ -20,9 +20,10 @@ type treatment struct {
 	// freeOnDisk is the same test, but only if a limit counts that same client's request when the file is absent.
 	servedFree, freeOnDisk string
 
-	isRobots     bool
-	isAtRisk     bool // other traffic can get it refused
-	asksPassword bool
+	isRobots         bool
+	isAtRisk         bool // other traffic can get it refused
+	asksPassword     bool
+	meetsPlaceholder bool // a template could fill in a location or a test so that it takes the file
 }
 
 // requestLineVariables hold what is asked for, and not who asks.
@@ -35,10 +36,15 @@ func (s *site) treatmentOf(c *crawl.Simulator, file crawl.Probe, traffic crawl.T
 	for _, pass := range s.everyone() {
 		request := pass.Request(file)
 		request.MadeUp = true
-		test, isCounted := "", false
+		test, isCounted, isCountedOnDisk := "", false, false
 		c.Session.Explore(nil, func(w *model.World) {
 			o := crawl.Observe(w, s.Server, request)
-			if o.Idle.Source == model.File && o.Idle.URI == file.Target && len(enforcedIn(o.Idle)) == 0 {
+			if isFarFetched(w) {
+				t.meetsPlaceholder = true
+				return
+			}
+			if o.Idle.Source == model.File && o.Idle.URI == file.Target {
+				isCountedOnDisk = isCountedOnDisk || len(enforcedIn(o.Idle)) > 0
 				test = diskTest(o.Idle.Scope)
 			}
 			if slices.ContainsFunc(o.Assumed, isMadeUpFile) {
@@ -57,6 +63,9 @@ func (s *site) treatmentOf(c *crawl.Simulator, file crawl.Probe, traffic crawl.T
 				isCounted = true
 			}
 		})
+		if isCountedOnDisk {
+			continue
+		}
 		t.servedFree = cmp.Or(t.servedFree, test)
 		if isCounted {
 			t.freeOnDisk = cmp.Or(t.freeOnDisk, test)
@@ -69,6 +78,11 @@ func (s *site) treatmentOf(c *crawl.Simulator, file crawl.Probe, traffic crawl.T
 		}
 	}
 	return t
+}
+
+// isFarFetched reports whether a world has a template's location, such as the one for an API, take a request by chance.
+func isFarFetched(w *model.World) bool {
+	return slices.ContainsFunc(w.Assumed, model.Assumption.IsPlaceholderMatch)
 }
 
 // isMadeUpFile reports whether a file is taken to exist although its folder was seen to lack it.

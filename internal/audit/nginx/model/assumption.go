@@ -58,6 +58,11 @@ func (c Claim) Path() string {
 // IsFile reports whether the assumption is about a file or folder.
 func (a Assumption) IsFile() bool { return a.Claim.kind == fileExists }
 
+// IsPlaceholderMatch reports whether the assumption is that a placeholder is filled in so as to match a text.
+func (a Assumption) IsPlaceholderMatch() bool {
+	return a.Holds && a.Claim.kind == regexMatches && a.Doubt.Cause == hasPlaceholder
+}
+
 // ZoneElsewhere returns the zone's name, if the assumption is that a zone which is defined outside the files counts the request.
 func (a Assumption) ZoneElsewhere() (name string, ok bool) {
 	return a.zone, a.Holds && a.Claim.kind == keyIsSet && a.Claim.cause == zoneElsewhere

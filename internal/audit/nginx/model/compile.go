@@ -18,24 +18,30 @@ type compiler struct {
 	settings   map[scopeSetting]*conf.Directive
 	limits     []*Limit
 	templates  map[string]*complexValue
-	regexes    map[regexKey]*regex
+	earlier    map[regexKey]*regex // the regexes of the config before an edit
 	invalid    map[*conf.Directive]bool
 	dialect    func() dialect
 	hidden     bool // directives of the http block may be missing
 }
 
 // Compile builds the model of a configuration.
-func Compile(source *conf.Config) *Config {
+func Compile(source *conf.Config) *Config { return compile(source, nil) }
+
+// Recompile builds the model of the same configuration after some edits.
+func (c *Config) Recompile(source *conf.Config) *Config { return compile(source, c.regexes) }
+
+func compile(source *conf.Config, earlier map[regexKey]*regex) *Config {
 	c := &compiler{
 		Config:     &Config{Source: source, Formats: map[string]*conf.Directive{}, variables: map[string]*variable{}},
 		zones:      map[string]*Zone{},
 		cacheZones: map[string]*conf.Directive{},
 		settings:   map[scopeSetting]*conf.Directive{},
 		templates:  map[string]*complexValue{},
-		regexes:    map[regexKey]*regex{},
+		earlier:    earlier,
 		invalid:    map[*conf.Directive]bool{},
 		dialect:    sync.OnceValue(func() dialect { return dialectOf(source) }),
 	}
+	c.regexes = map[regexKey]*regex{}
 	c.HTTP = &Scope{}
 	c.HTTP.Limiters = [2]Limiter{{Status: 503}, {Status: 503}}
 	c.HTTP.root = &root{path: c.complexValue("html")}
@@ -120,7 +126,7 @@ func (c *compiler) fill(s *Scope, block []*conf.Directive) {
 		}
 	}
 	s.inheritHeaders()
-	s.locations.index = newRegexIndex(s.locations.regexes)
+	s.indexRegexes()
 	for _, child := range s.Children {
 		child.Settings = s.Settings
 		c.fill(child, child.Block.Block)

@@ -315,21 +315,29 @@ func (c *compiler) checkZones() {
 	}
 	hasOpenName := func(z *Zone) bool { return templated(z.Name) || !isLiteral(cmp.Or(z.Name, z.At.String())) }
 	mayBeElsewhere := c.IsFragment() || c.hidden || slices.ContainsFunc(c.Zones, hasOpenName)
+	if !mayBeElsewhere {
+		c.resolvePlaceholders()
+	}
 	for _, limit := range c.limits {
-		c.resolvePlaceholder(limit)
 		if zone := limit.Zone; zone.At == nil && !mayBeElsewhere && !templated(zone.Name) && !limit.Templated {
 			c.refuse(limit.At, message.InvalidLineUndefinedZone(zone.Kind.String()+"_zone", zone.Name))
 		}
 	}
 }
 
-// resolvePlaceholder gives a limit whose zone a template names the only zone of its kind, if a whole config has just one.
-func (c *compiler) resolvePlaceholder(limit *Limit) {
-	if limit.Zone.At != nil || !conf.HasPlaceholder(limit.Zone.Name) || c.IsFragment() || c.hidden {
-		return
+// resolvePlaceholders gives a limit whose zone a template names the one zone of its kind that no other limit names.
+func (c *compiler) resolvePlaceholders() {
+	isNamed := map[*Zone]bool{}
+	for _, limit := range c.limits {
+		isNamed[limit.Zone] = true
 	}
-	candidates := slices.DeleteFunc(slices.Clone(c.Zones), func(zone *Zone) bool { return zone.Kind != limit.Zone.Kind })
-	if len(candidates) == 1 {
-		limit.Zone = candidates[0]
+	for _, limit := range c.limits {
+		if limit.Zone.At != nil || !conf.HasPlaceholder(limit.Zone.Name) {
+			continue
+		}
+		spare := slices.DeleteFunc(slices.Clone(c.Zones), func(zone *Zone) bool { return zone.Kind != limit.Zone.Kind || isNamed[zone] })
+		if len(spare) == 1 {
+			limit.Zone = spare[0]
+		}
 	}
 }

@@ -29,6 +29,7 @@ type Config struct {
 
 	ports     map[[2]string]*port // by address and port
 	variables map[string]*variable
+	regexes   map[regexKey]*regex
 	upstreams upstreams
 }
 
@@ -46,9 +47,6 @@ func HidesConfig(d *conf.Directive) bool {
 
 // HasPlaceholder reports whether a template may fill in a part of a limit's or a zone's text.
 func HasPlaceholder(text string) bool { return templated(text) || !isLiteral(text) }
-
-// Recompile builds the model of the same configuration after some edits.
-func (c *Config) Recompile(source *conf.Config) *Config { return Compile(source) }
 
 // A Gap is a part of a scope that the model cannot see into.
 type Gap struct {
@@ -90,6 +88,7 @@ type Scope struct {
 
 	condition   *condition // of an if
 	script      []statement
+	rewrites    *regexIndex // of the script, or nil
 	tryFiles    *tryFiles
 	limitExcept *Scope
 	locations   locationTable

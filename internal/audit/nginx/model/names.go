@@ -69,5 +69,5 @@ func (c *compiler) templateRegex(text string, whole, ignoreCase bool) *regex {
 	if whole {
 		pattern += "$"
 	}
-	return &regex{regexKey: regexKey{pattern, ignoreCase}, templated: true, written: text}
+	return &regex{regexKey: regexKey{pattern, ignoreCase}, templated: true, written: text, program: &program{}}
 }

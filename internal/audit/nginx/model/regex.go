@@ -34,7 +34,11 @@ type regex struct {
 	templated bool
 	written   string      // the text that it was made from, if that was no regex
 	names     []*variable // the variables that its named groups set
+	*program
+}
 
+// A program holds what is costly to work out for a pattern. The versions of one config share it.
+type program struct {
 	once     sync.Once
 	compiled *regexp2.Regexp
 	err      error
@@ -42,12 +46,18 @@ type regex struct {
 
 	exampleOnce  sync.Once
 	exampleTexts []string
+
+	requiredOnce sync.Once
+	required     []requirement
 }
 
 func (c *compiler) regex(pattern string, ignoreCase bool) *regex {
 	key := regexKey{pattern, ignoreCase}
 	if c.regexes[key] == nil {
-		re := &regex{regexKey: key, templated: conf.HasPlaceholder(pattern)}
+		re := &regex{regexKey: key, templated: conf.HasPlaceholder(pattern), program: &program{}}
+		if earlier := c.earlier[key]; earlier != nil {
+			re.program = earlier.program
+		}
 		for _, name := range groupNames(pattern) {
 			v := c.variable(name)
 			v.captured = true

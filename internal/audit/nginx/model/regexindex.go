@@ -11,10 +11,10 @@ import (
 // minIndexed is the length from which a list is worth an index.
 const minIndexed = 16
 
-// A regexIndex finds the regex locations that may match a URI, by the plain text that each one requires.
-// Each location adds a path to ask for, so trying all of them for every path would cost their number squared.
+// A regexIndex finds the regexes of a list that may match a URI, by the plain text that each one requires.
+// Each location or rewrite adds a path to ask for, so trying all of them for every path would cost their number squared.
 type regexIndex struct {
-	byText  map[string][]int // positions in the list of locations
+	byText  map[string][]int // positions in the list
 	lengths []int            // of the texts
 	always  []int            // those that require no text that is known
 }
@@ -22,15 +22,33 @@ type regexIndex struct {
 // A requirement holds texts in lower case, of which every match has at least one.
 type requirement []string
 
-// newRegexIndex returns nil for a short list.
-func newRegexIndex(locations []*Scope) *regexIndex {
-	if len(locations) < minIndexed {
+func (s *Scope) indexRegexes() {
+	var ofLocations, ofScript []*regex
+	for _, location := range s.locations.regexes {
+		ofLocations = append(ofLocations, location.Match.regex)
+	}
+	for _, statement := range s.script {
+		ofScript = append(ofScript, nil)
+		if rewrite, ok := statement.(*rewriteStatement); ok {
+			ofScript[len(ofScript)-1] = rewrite.regex
+		}
+	}
+	s.locations.index = newRegexIndex(ofLocations)
+	s.rewrites = newRegexIndex(ofScript)
+}
+
+// newRegexIndex returns nil for a short list. A nil in the list is a place that is never left out.
+func newRegexIndex(regexes []*regex) *regexIndex {
+	if len(regexes) < minIndexed {
 		return nil
 	}
-	required := make([][]requirement, len(locations))
+	required := make([][]requirement, len(regexes))
 	uses := map[string]int{}
-	for i, location := range locations {
-		required[i] = location.Match.regex.requirements()
+	for i, re := range regexes {
+		if re != nil {
+			re.requiredOnce.Do(func() { re.required = re.requirements() })
+			required[i] = re.required
+		}
 		for _, text := range slices.Concat(required[i]...) {
 			uses[text]++
 		}
@@ -42,7 +60,7 @@ func newRegexIndex(locations []*Scope) *regexIndex {
 		return n
 	}
 	index := &regexIndex{byText: map[string][]int{}}
-	for i := range locations {
+	for i := range regexes {
 		if len(required[i]) == 0 {
 			index.always = append(index.always, i)
 			continue
@@ -58,24 +76,32 @@ func newRegexIndex(locations []*Scope) *regexIndex {
 	return index
 }
 
-// regexesFor returns the regex locations in their order, without some that cannot match the URI.
-func (t *locationTable) regexesFor(uri value) []*Scope {
-	if t.index == nil || uri.doubt != nil || uri.from != 0 || !isASCII(uri.text) {
-		return t.regexes
+// candidates returns, in order, the positions that may match a URI. It reports false if it can leave none out.
+func (index *regexIndex) candidates(uri value) (positions []int, ok bool) {
+	if index == nil || uri.doubt != nil || uri.from != 0 || !isASCII(uri.text) {
+		return nil, false
 	}
 	text := strings.ToLower(uri.text)
-	positions := slices.Clone(t.index.always)
-	for _, length := range t.index.lengths {
+	positions = slices.Clone(index.always)
+	for _, length := range index.lengths {
 		for start := 0; start+length <= len(text); start++ {
-			positions = append(positions, t.index.byText[text[start:start+length]]...)
+			positions = append(positions, index.byText[text[start:start+length]]...)
 		}
 	}
 	slices.Sort(positions)
-	var candidates []*Scope
-	for _, i := range slices.Compact(positions) {
-		candidates = append(candidates, t.regexes[i])
+	return slices.Compact(positions), true
+}
+
+// regexesFor returns the regex locations in their order, without some that cannot match the URI.
+func (t *locationTable) regexesFor(uri value) (locations []*Scope) {
+	positions, ok := t.index.candidates(uri)
+	if !ok {
+		return t.regexes
 	}
-	return candidates
+	for _, i := range positions {
+		locations = append(locations, t.regexes[i])
+	}
+	return locations
 }
 
 func isASCII(text string) bool {

@@ -136,7 +136,7 @@ func (r *run) note(at *conf.Directive, sentence func() string) {
 }
 
 func (r *run) serverRewrite() phase {
-	next, ended := r.runScript(r.server.script)
+	next, ended := r.runScript(r.server.Scope)
 	if ended {
 		return next
 	}
@@ -175,7 +175,7 @@ func (r *run) locationRewrite() phase {
 		r.enterInner(except)
 	}
 	if r.scope != r.server.Scope {
-		next, ended := r.runScript(r.scope.script)
+		next, ended := r.runScript(r.scope)
 		if ended {
 			return next
 		}

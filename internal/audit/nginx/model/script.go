@@ -49,10 +49,27 @@ func (c *compiler) scriptDirective(s *Scope, d *conf.Directive, name string) boo
 	return true
 }
 
-// runScript reports whether the script answered the request.
-func (r *run) runScript(script []statement) (next phase, ended bool) {
-	result, next := r.applyAll(script)
-	return next, result == endRequest
+// runScript reports whether a scope's script answered the request. It jumps over the rewrites that cannot match.
+func (r *run) runScript(s *Scope) (next phase, ended bool) {
+	uri := r.uri
+	positions, isIndexed := s.rewrites.candidates(uri)
+	for i := 0; i < len(s.script); i++ {
+		if r.uri != uri {
+			uri = r.uri
+			positions, isIndexed = s.rewrites.candidates(uri)
+		}
+		if k, isCandidate := slices.BinarySearch(positions, i); isIndexed && !isCandidate {
+			r.groups = nil // as after any rewrite that does not match
+			if k == len(positions) {
+				break
+			}
+			i = positions[k]
+		}
+		if result, next := s.script[i].apply(r); result != nextStep {
+			return next, result == endRequest
+		}
+	}
+	return nil, false
 }
 
 func (r *run) applyAll(script []statement) (flow, phase) {

@@ -245,9 +245,12 @@ func (d *counting) declare(r *round, key zoneCopy, zones *[]*newZones) string {
 	}
 	words[1+i] = "zone=" + name + ":1m"
 	if !slices.ContainsFunc(*zones, func(z *newZones) bool { return z.old == old }) {
-		*zones = append(*zones, &newZones{old, []string{"# Budgets for robots.txt and sitemaps, with the key of zone " + oldName + "."}})
+		*zones = append(*zones, &newZones{old: old})
 	}
 	z := (*zones)[slices.IndexFunc(*zones, func(z *newZones) bool { return z.old == old })]
+	if r.zones[zoneCopy{key.zone, "robots", key.file}]+r.zones[zoneCopy{key.zone, "files", key.file}] == "" {
+		z.lines = append(z.lines, "# Budgets for robots.txt and sitemaps, with the key of zone "+oldName+".")
+	}
 	z.lines = append(z.lines, strings.Join(words, " ")+";")
 	return name
 }

@@ -93,7 +93,9 @@ type mending struct {
 	wrong  []*wrongRefuser
 	// inErrorPages are the counts that refuse after another error has used up the request's one error_page.
 	inErrorPages []*model.Count
-	sentWait     int // the Retry-After that a refused page has now, or 0
+	// forErrors marks those of them that refuse a request which would have failed anyway. They are no reason for a patch.
+	forErrors map[*model.Count]bool
+	sentWait  int // the Retry-After that a refused page has now, or 0
 
 	attempts []attempt // the first is being tried
 	failure  string    // the most telling one so far
@@ -110,7 +112,7 @@ type attempt struct {
 
 // newMending returns nil if each refusal of a page or a crawler file is proper.
 func newMending(c *crawl.Simulator, server *model.Server, s *site) *mending {
-	m := &mending{site: s, server: server, public: map[setting]bool{}}
+	m := &mending{site: s, server: server, public: map[setting]bool{}, forErrors: map[*model.Count]bool{}}
 	seen := map[refuser]*wrongRefuser{}
 	for _, q := range s.questions() {
 		c.Session.Explore(nil, func(w *model.World) { m.ask(w, q, seen) })
@@ -132,7 +134,7 @@ func newMending(c *crawl.Simulator, server *model.Server, s *site) *mending {
 		}
 	}
 	m.inErrorPages = slices.DeleteFunc(m.inErrorPages, func(c *model.Count) bool { return !m.public[refuserOf(c).setting()] })
-	if len(m.wrong)+len(m.inErrorPages) == 0 {
+	if len(m.wrong) == 0 && !slices.ContainsFunc(m.inErrorPages, func(c *model.Count) bool { return !m.forErrors[c] }) {
 		return nil
 	}
 	slices.SortStableFunc(m.wrong, func(a, b *wrongRefuser) int { return rank(b.isForPages) - rank(a.isForPages) })
@@ -167,6 +169,7 @@ func (m *mending) ask(w *model.World, q question, seen map[refuser]*wrongRefuser
 		}
 		if by.AfterErrorIn != nil && !isProper(refusal) {
 			m.inErrorPages = append(m.inErrorPages, by)
+			m.forErrors[by] = isForErrors
 		}
 		if by.AfterErrorIn != nil {
 			continue

@@ -132,7 +132,11 @@ func (t *treatment) addKeyLines(count model.Count) {
 func (t *treatment) signature() string {
 	var limits []string
 	for _, limit := range t.limits {
-		limits = append(limits, fmt.Sprint(limit.Zone.Kind, limit.Zone.Name, limit.Capacity))
+		size := limit.Capacity
+		if limit.Zone.Kind == model.Requests {
+			size = burstFor(limit)
+		}
+		limits = append(limits, fmt.Sprint(limit.Zone.Kind, limit.Zone.Name, size))
 	}
 	slices.Sort(limits)
 	return fmt.Sprint(t.isRobots, t.asksPassword, limits, t.keyLines)

@@ -104,6 +104,9 @@ func (t *trial) holdsTermsOnce(r nginxtest.Request) {
 	if describe(is.idle) != describe(was.idle) && !isRepair {
 		t.Errorf("%+v: the idle answer changed\nfrom %s\n  to %s", r, describe(was.idle), describe(is.idle))
 	}
+	if strings.Count(fmt.Sprint(r.Headers), "Authorization") > 1 {
+		return // nginx logs a malformed request without its id, so its verdicts cannot be told from those of the flood
+	}
 	isTurnedAway := isFile && was.idle.Status/100 != 2 && !was.full.Refused() // such a client loses nothing by a limit
 	if was.isFilled && is.isFilled && !isTurnedAway {
 		if is.full.Refused() != was.full.Refused() {
@@ -126,8 +129,7 @@ func (t *trial) holdsTermsOnce(r nginxtest.Request) {
 		t.Errorf("%+v: the refusal is %s, and was %s", r, describe(is.full), describe(was.full))
 	}
 	isUsual := r.Target == endpoint.RobotsPath || slices.Contains(endpoint.UsualFiles, r.Target)
-	isMalformed := slices.ContainsFunc(r.Headers, func(h [2]string) bool { return h[0] == "Authorization" })
-	if isFile && isUsual && !isTargetLeft && !isMalformed && is.full.Refused() && !nginxtest.Predict(t.original, r, nil).AskedPassword {
+	if isFile && isUsual && !isTargetLeft && is.full.Refused() && !nginxtest.Predict(t.original, r, nil).AskedPassword {
 		t.survivesOthers(r, is.idle)
 	}
 }

@@ -43,6 +43,9 @@ type expected struct {
 	unsaturated   bool
 }
 
+// withoutPatch is the one case that fix leaves to a person.
+const withoutPatch = "map-key-dash-is-not-empty"
+
 // differsFromCheck lists the cases in which a probe of one page from this machine has other evidence than check has.
 var differsFromCheck = map[string]expected{
 	// Only other pages than /page.html have the limit.
@@ -164,6 +167,9 @@ func TestAgreesWithCheckBeforeAndAfterFix(t *testing.T) {
 			return
 		}
 
+		if c.Name == withoutPatch {
+			return
+		}
 		fixed := fixedCopy(t, c.Dir)
 		if !isStated {
 			want.after = checkCase(t, fixed, c.Host)

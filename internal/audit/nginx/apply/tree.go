@@ -18,9 +18,11 @@ func OnDisk(changes []conf.Change) bool {
 // to the original. That would get half of the patch, and fail its next reload.
 func CheckTree(source *conf.Config, changes []conf.Change) error {
 	tree := conf.Resolve(source.Dir)
+	parts := append(source.Rest().Configs, source)
 	for _, c := range changes {
 		target := c.File.Real
-		if target == "" || conf.IsInside(tree, target) {
+		holdsTarget := func(other *conf.Config) bool { return conf.IsInside(conf.Resolve(other.Dir), target) }
+		if target == "" || slices.ContainsFunc(parts, holdsTarget) {
 			continue
 		}
 		for original := filepath.Dir(target); original != filepath.Dir(original); original = filepath.Dir(original) {

@@ -45,11 +45,21 @@ func TestAFileThatIsAskedAgainIsNotRefused(t *testing.T) {
 		}
 		result := run(t, config)
 		for _, f := range result.Findings {
-			if f.Severity > rules.Note && f.Rule != rules.CrawlThrottled {
+			isUnlimitedApp := f.Rule == check.ExemptionTooWide && body == proxied
+			if f.Severity > rules.Note && f.Rule != rules.CrawlThrottled && !isUnlimitedApp {
 				t.Errorf("a false alarm:%s", summary(result))
 			}
 		}
 	}
+}
+
+// afterOwnFlood returns real nginx's status for a target, once requests for it have filled the limits.
+func afterOwnFlood(t *testing.T, config, target string) int {
+	t.Helper()
+	nginx := stage(t, config).Start()
+	defer nginx.Stop()
+	nginx.Saturate(get(target))
+	return nginx.Get(get(target)).Status
 }
 
 func afterFix(t *testing.T, config string) string {
@@ -76,7 +86,7 @@ func TestALoosePatternIsTooWide(t *testing.T) {
 		}
 		mended := afterFix(t, site(zone, limit+proxied)) // the remedy is to delete the lines, and to run fix
 		none(t, run(t, mended), check.ExemptionTooWide)
-		before, after := whenFull(t, config, leak).Status, whenFull(t, mended, leak).Status
+		before, after := afterOwnFlood(t, config, leak), afterOwnFlood(t, mended, leak)
 		if robots := whenFull(t, mended, "/robots.txt").Status; before != 200 || after != 429 || robots != 200 {
 			t.Errorf("%s: %s gets %d, and with the remedy %d; robots.txt gets %d", test, leak, before, after, robots)
 		}

@@ -110,7 +110,7 @@ func TestALimitKeyedOnACrawlersNetworks(t *testing.T) {
 		"a cloud": {`geo $key { 40.64.0.0/10 cloud; 52.160.0.0/11 cloud; }`, "scraper", "52.170.1.1"},
 		"only the pages of others": {
 			`geo $cloud { 40.64.0.0/10 cloud; } map $http_user_agent $other { ~bingbot ""; default $cloud; }
-			map $uri $key { /robots.txt $cloud; default $other; }`, "scraper", "40.70.1.1",
+			map $request_uri $key { /robots.txt $cloud; default $other; }`, "scraper", "40.70.1.1",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

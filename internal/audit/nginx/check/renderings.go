@@ -89,7 +89,7 @@ func (r *Result) addCondition(f *rules.Finding, all []checkedRendering) {
 	// A limit is written to be used, so a rendering that merely lacks it, or that shuts the site, does not excuse it.
 	isLimit := with[0].usesLimitAt(f.Place)
 	excuses := func(other checkedRendering) bool {
-		return !other.hasFaultLike(f) && (!isLimit || other.usesLimitAt(f.Place) && other.robotsBlocks() <= with[0].robotsBlocks())
+		return !other.hasFaultLike(f) && (!isLimit || other.usesLimitAt(f.Place) && other.closures() <= with[0].closures())
 	}
 	if f.Severity == rules.Error && slices.ContainsFunc(without, excuses) {
 		f.Severity = rules.Warning
@@ -119,8 +119,9 @@ func (r checkedRendering) usesLimitAt(place rules.Place) bool {
 	return slices.Contains(r.Checked.limits, place)
 }
 
-// robotsBlocks counts the lines that keep crawlers from robots.txt.
-func (r checkedRendering) robotsBlocks() (count int) {
+// closures counts the private sites, and the lines that keep crawlers from robots.txt.
+func (r checkedRendering) closures() int {
+	count := len(r.Checked.Private)
 	for _, f := range r.Findings {
 		if f.Rule == rules.RobotsBlocked {
 			count++

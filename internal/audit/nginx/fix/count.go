@@ -73,9 +73,7 @@ func newCounting(c *crawl.Simulator, config *model.Config, s *site, traffic craw
 		}
 		d.files = append(d.files, f)
 	}
-	// A name that the site may not even have is no reason for a patch.
-	isWanted := func(f *file) bool { return f.needsBudget() && !slices.Contains(usualNames, f.Target) }
-	if !slices.ContainsFunc(d.files, isWanted) {
+	if !d.isWanted() {
 		return nil
 	}
 	for _, wildcard := range families {
@@ -94,6 +92,11 @@ func newCounting(c *crawl.Simulator, config *model.Config, s *site, traffic craw
 	return d
 }
 
+// isWanted reports whether a file needs a budget. A name that the site may not even have is no reason for a patch.
+func (d *counting) isWanted() bool {
+	return slices.ContainsFunc(d.files, func(f *file) bool { return f.needsBudget() && !slices.Contains(usualNames, f.Target) })
+}
+
 // asDraft keeps a nil pointer out of the interface.
 func (d *counting) asDraft() draft {
 	if d == nil || d.site.left != nil {
@@ -104,6 +107,9 @@ func (d *counting) asDraft() draft {
 
 // groups sorts the files by their treatment. robots.txt comes first.
 func (d *counting) groups() (groups []*group) {
+	if !d.isWanted() {
+		return nil
+	}
 	groupFor := func(t *treatment) *group {
 		i := slices.IndexFunc(groups, func(g *group) bool { return g.signature() == t.signature() })
 		if i < 0 {

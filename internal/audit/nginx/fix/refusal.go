@@ -166,6 +166,7 @@ func (m *mending) ask(w *model.World, q question, seen map[refuser]*wrongRefuser
 		isForErrors := by.AfterErrorIn != nil && o.Idle.Status/100 != 2
 		if !q.isDisguise && !q.IsFormAt(by.Limit) && !isForErrors && !isFarFetched(w) {
 			m.public[at.setting()] = true
+			m.public[setting{limit: at.setting().limit}] = true // which is its setting once it is mended
 		}
 		if by.AfterErrorIn != nil && !isProper(refusal) {
 			m.inErrorPages = append(m.inErrorPages, by)

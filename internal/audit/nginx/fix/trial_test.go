@@ -65,6 +65,10 @@ func (t *trial) isLeft(r nginxtest.Request) (server, target bool) {
 	return slices.ContainsFunc(t.plan.Left, func(left fix.Leftover) bool { return left.Server == index }), target
 }
 
+func isMalformed(r nginxtest.Request) bool {
+	return strings.Count(fmt.Sprint(r.Headers), "Authorization") > 1 || strings.Contains(r.Target, " ") || strings.HasPrefix(r.Target, "/../")
+}
+
 // A measurement is what one client gets from one nginx.
 type measurement struct {
 	idle, full nginxtest.Reply
@@ -104,8 +108,8 @@ func (t *trial) holdsTermsOnce(r nginxtest.Request) {
 	if describe(is.idle) != describe(was.idle) && !isRepair {
 		t.Errorf("%+v: the idle answer changed\nfrom %s\n  to %s", r, describe(was.idle), describe(is.idle))
 	}
-	if strings.Count(fmt.Sprint(r.Headers), "Authorization") > 1 {
-		return // nginx logs a malformed request without its id, so its verdicts cannot be told from those of the flood
+	if isMalformed(r) {
+		return // nginx logs it without its id, so its verdicts cannot be told from those of the flood
 	}
 	isTurnedAway := isFile && was.idle.Status/100 != 2 && !was.full.Refused() // such a client loses nothing by a limit
 	if was.isFilled && is.isFilled && !isTurnedAway {

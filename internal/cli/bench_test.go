@@ -124,3 +124,19 @@ func BenchmarkCheckGrowth(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkFix reports what fix costs beside check, on a site with 4,000 redirects. The aim is 5 at most.
+func BenchmarkFix(b *testing.B) {
+	program := testprog.Build(b)
+	path := manyLines(b, "rewrite ^/old/section-%[1]d/page.htm(.*)$ http://archive.example/%[1]d$1 permanent;", 4000)
+	var check, fix cost
+	for b.Loop() {
+		check.measure(b, 1, program, "check", path)
+		fix.measure(b, 0, program, "fix", path)
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(1000*median(fix.seconds), "fix-ms")
+	b.ReportMetric(median(fix.megabytes), "fix-MiB")
+	b.ReportMetric(median(fix.seconds)/median(check.seconds), "fix/check-time")
+	b.ReportMetric(median(fix.cpuSeconds)/median(check.cpuSeconds), "fix/check-cpu")
+}

@@ -177,7 +177,8 @@ func TestSuggestedNginxLinesServeCrawlerFiles(t *testing.T) {
 func TestSuggestedNginxLinesTrustOnlyTheProxiesOfTheLog(t *testing.T) {
 	line := strings.TrimSuffix(burstOf(1, "172.18.0.1", "curl/8", 0), "\n") + ` "203.0.113.9, 10.0.0.7"` + "\n"
 	lines := replayOf(t, writeFile(t, "access.log", line), "--suggest").Suggestion.Nginx.HTTP
-	if !strings.Contains(lines, "set_real_ip_from 10.0.0.7/32;\nset_real_ip_from 172.18.0.1/32;") || strings.Count(lines, "real_ip_from") != 2 {
+	if !strings.Contains(lines, "set_real_ip_from 10.0.0.7/32;\nset_real_ip_from 172.18.0.1/32;") ||
+		strings.Count(lines, "real_ip_from") != 2 {
 		t.Errorf("it suggests:\n%s", lines)
 	}
 }

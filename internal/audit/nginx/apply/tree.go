@@ -18,7 +18,7 @@ func OnDisk(changes []conf.Change) bool {
 // to the original. That would get half of the patch, and fail its next reload.
 func CheckTree(source *conf.Config, changes []conf.Change) error {
 	tree := conf.Resolve(source.Dir)
-	parts := append(source.Rest().Configs, source)
+	parts := append([]*conf.Config{source}, source.Rest().Configs...)
 	for _, c := range changes {
 		target := c.File.Real
 		holdsTarget := func(other *conf.Config) bool { return conf.IsInside(conf.Resolve(other.Dir), target) }

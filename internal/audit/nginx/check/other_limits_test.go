@@ -38,6 +38,18 @@ func TestADryRunSaysWhatItWillDo(t *testing.T) {
 	}
 }
 
+func TestATighterLimitForEachURLDoesNotKeepPagesFromFillingAZone(t *testing.T) {
+	config := site(zone+"limit_req_zone $binary_remote_addr$uri zone=each:1m rate=1r/s;", limit+"limit_req zone=each;")
+	only(t, run(t, config), rules.RobotsLimited, rules.Error)
+	nginx := stage(t, config).Start()
+	for i := range 5 {
+		nginx.Get(get(fmt.Sprint("/page", i)))
+	}
+	if reply := nginx.Get(get("/robots.txt")); !reply.Refused() {
+		t.Errorf("nginx gives %d", reply.Status)
+	}
+}
+
 func TestALoginLimitIsNotTooTight(t *testing.T) {
 	for _, match := range []string{"~ ^/(login[^-/]|forgot)", `~ ^/admin\w+`, "~ ^/signin.+", "/reset_password"} {
 		none(t, run(t, site(zone, "location "+match+" { "+limit+app+" }")), rules.CrawlThrottled)

@@ -1,6 +1,8 @@
 package crawl
 
 import (
+	"strings"
+
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/model"
 	"github.com/crawlbrake/crawlbrake/internal/web/endpoint"
 )
@@ -33,7 +35,7 @@ func TrafficOf(passes []*Pass) Traffic {
 				// The config's own list says that this is a crawler file, whatever its name.
 				isListedFile := visit.Kind == endpoint.Page && o.Idle.CountedFirst
 				if isOthers && !visit.Lookalike && !isListedFile {
-					fill := Fill{reach(count, o.Idle.Counts), count.Limit.Templated, pass.Site, visit.Probe}
+					fill := Fill{reach(count, o.Idle.Counts, visit.Target), count.Limit.Templated, pass.Site, visit.Probe}
 					traffic.add(slot{count.Limit.Zone, count.Key, visit.Kind}, fill)
 				}
 			}
@@ -66,11 +68,12 @@ func (t Traffic) Add(other Traffic) {
 func IsShared(count model.Count) bool { return count.KeyFrom&(model.FromClient|model.FromUnknown) == 0 }
 
 // reach is how full a request can make one zone before a tighter limit beside it refuses.
-func reach(count model.Count, all []model.Count) int {
+func reach(count model.Count, all []model.Count, target string) int {
 	requests, zone := count.Limit.Capacity, count.Limit.Zone
 	for _, other := range all {
-		// Many clients can fill a shared key, each within a budget of its own.
-		if other.Limit.Zone.Kind == zone.Kind && other.Limit.Zone.Rate <= zone.Rate && (IsShared(other) || !IsShared(count)) {
+		// Many clients, or many URLs, can fill a key, each within a budget of its own.
+		isSplit := IsShared(count) && !IsShared(other) || target != "/" && strings.Contains(other.Key, target)
+		if other.Limit.Zone.Kind == zone.Kind && other.Limit.Zone.Rate <= zone.Rate && !isSplit {
 			requests = min(requests, other.Limit.Capacity)
 		}
 	}

@@ -114,7 +114,8 @@ func (d *counting) lines(r *round, groups []*group) (lines []string, zones []*ne
 		})
 		paths = append(paths, path)
 		if g.freeOnDisk != "" {
-			lines = appendNew(lines, fmt.Sprintf(`if (%s) { set $%srequest ""; }  # a file on disk has no limit here`, g.freeOnDisk, prefix))
+			skip := fmt.Sprintf(`if (%s) { set $%srequest ""; }  # a file on disk has no limit here`, g.freeOnDisk, prefix)
+			lines = appendNew(lines, skip)
 		}
 		lines = append(lines, fmt.Sprintf(
 			`if ($%[1]srequest ~ "^(?:GET|HEAD) /(?<%[1]sfile>%[2]s) HTTP/[0-9.]+ /\k<%[1]sfile>$") { rewrite ^ %[3]s last; }`,

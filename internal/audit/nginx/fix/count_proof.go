@@ -133,7 +133,8 @@ func (p *proof) proveEarlyErrors() {
 	for _, page := range p.before.ErrorPages.Items {
 		for _, status := range page.Statuses {
 			p.compare(model.Trouble{}, func(before, after *model.World) {
-				p.sameError(p.before.Scope, status, before.Fail(p.before.Scope, status, request), after.Fail(p.after.Scope, status, request))
+				was, is := before.Fail(p.before.Scope, status, request), after.Fail(p.after.Scope, status, request)
+				p.sameError(p.before.Scope, status, was, is)
 			})
 		}
 	}

@@ -205,7 +205,7 @@ func TestAClientWithoutItsCertificateGetsNoFile(t *testing.T) {
 		"-g", "daemon off; master_process off; pid nginx.pid;")).AwaitPort(address)
 	response, err := peer.Client().Get("https://" + address + "/robots.txt")
 	testprog.Must(t, err)
-	defer response.Body.Close()
+	defer func() { _ = response.Body.Close() }()
 	if body, _ := io.ReadAll(response.Body); string(body) != "denied" {
 		t.Errorf("it gets %d and %q", response.StatusCode, body)
 	}
@@ -238,7 +238,9 @@ func TestCountingIsNotSpoiledByTheServersOwnSettings(t *testing.T) {
 }
 
 func TestALoneSiteFileGetsHeadroomInItsOwnZone(t *testing.T) {
-	dir := nginxtest.Write(t, map[string]string{"nginx.conf": config(zone + "include site.conf;\n"), "site.conf": server("example.com", limit+backend)})
+	dir := nginxtest.Write(t, map[string]string{
+		"nginx.conf": config(zone + "include site.conf;\n"), "site.conf": server("example.com", limit+backend),
+	})
 	p := plan(t, filepath.Join(dir, "site.conf"), fix.Options{})
 	contains(t, cautions(p), "could not be copied", "The http block is not in these files")
 	testprog.Must(t, os.WriteFile(filepath.Join(dir, "site.conf"), []byte(p.Changes[0].Text), 0o644))

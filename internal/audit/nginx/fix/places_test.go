@@ -200,3 +200,10 @@ func TestAFolderIsPatchedWhereverCheckLooks(t *testing.T) {
 		t.Errorf("--undo restores %v: %v", restored, err)
 	}
 }
+
+func TestALimitThatOnePlaceholderFillsInIsPatched(t *testing.T) {
+	const zones = "limit_conn_zone $binary_remote_addr zone=addr:1m;\n"
+	_, text, p := fixed(t, zones+server("example.com", "limit_conn {{ connections | default('addr 20') }};\n"+backend), fix.Options{})
+	contains(t, text, "zone=cb_robots_addr:1m;", "limit_conn cb_robots_addr 20;")
+	contains(t, cautions(p), "A template fills in the number of connections")
+}

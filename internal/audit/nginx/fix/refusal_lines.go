@@ -246,7 +246,8 @@ func (w *refusalWriter) limitsOff() (lines []string) {
 }
 
 func (w *refusalWriter) isRecursive() bool {
-	return slices.ContainsFunc(w.inErrorPages, w.recursesTo) || slices.ContainsFunc(w.wrong, func(r *wrongRefuser) bool { return r.scope.HasRecursiveErrorPages() })
+	wasRecursive := func(r *wrongRefuser) bool { return r.scope.HasRecursiveErrorPages() }
+	return slices.ContainsFunc(w.inErrorPages, w.recursesTo) || slices.ContainsFunc(w.wrong, wasRecursive)
 }
 
 // setStatuses walks down from a block, and writes a status wherever a limiter would otherwise give another than is wanted.

@@ -114,7 +114,8 @@ func TestTheSitesOwnRefusalIsKept(t *testing.T) {
 			"limit_req_status 429;\nerror_page 429 @busy;\nlocation @busy { return 429 'slow'; }\n" +
 				"location /img { proxy_intercept_errors on; error_page 404 /x; proxy_pass http://127.0.0.1:9000; }\n", "/", "slow", "1",
 		},
-		"file": {"error_page 503 =200 /index.html;\nlocation = /index.html { root www; }\n", "/", "home", "1"},
+		"file":                 {"error_page 503 =200 /index.html;\nlocation = /index.html { root www; }\n", "/", "home", "1"},
+		"file behind an alias": {"error_page 503 /errors/index.html;\nlocation /errors/ { internal; alias www/; }\n", "/", "home", "1"},
 		"an API's own": {
 			"location /api { limit_req_status 429; error_page 429 @json; }\n" +
 				"location @json { default_type application/json; return 429 '{}'; }\n",

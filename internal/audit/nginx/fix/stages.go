@@ -97,11 +97,12 @@ func settle(before *model.Config, sites []*site, options Options, start func(*cr
 			return nil, err
 		}
 		failure := ""
-		if len(after.Invalid) > 0 {
+		switch {
+		case len(after.Invalid) > 0:
 			failure = message.Join(message.FixProofInvalid(), after.Invalid[0].Reason)
-		} else if !proveDrafts(before, after, sites, options, len(reaching) > 0) {
+		case !proveDrafts(before, after, sites, options, len(reaching) > 0):
 			continue
-		} else if len(reaching) > 0 {
+		case len(reaching) > 0:
 			failure = proveOthersUnchanged(before, after, sites)
 		}
 		if failure == "" {

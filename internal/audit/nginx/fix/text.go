@@ -62,7 +62,8 @@ var notInName = regexp.MustCompile(`\W+`)
 
 // asName makes any text a part of a zone's name, in which no template sees a placeholder.
 func asName(text string) string {
-	return strings.Join(strings.FieldsFunc(strings.ToLower(notInName.ReplaceAllString(text, "_")), func(c rune) bool { return c == '_' }), "_")
+	words := strings.FieldsFunc(notInName.ReplaceAllString(text, "_"), func(c rune) bool { return c == '_' })
+	return strings.ToLower(strings.Join(words, "_"))
 }
 
 // freshName returns a name, with a number after it if it is taken.

@@ -66,7 +66,8 @@ func (t *trial) isLeft(r nginxtest.Request) (server, target bool) {
 }
 
 func isMalformed(r nginxtest.Request) bool {
-	return strings.Count(fmt.Sprint(r.Headers), "Authorization") > 1 || strings.Contains(r.Target, " ") || strings.HasPrefix(r.Target, "/../")
+	return strings.Count(fmt.Sprint(r.Headers), "Authorization") > 1 ||
+		strings.Contains(r.Target, " ") || strings.HasPrefix(r.Target, "/../")
 }
 
 // A measurement is what one client gets from one nginx.

@@ -31,7 +31,7 @@ func TestCheckSeesEditsAfterTheZonesPatch(t *testing.T) {
 		{"zone=perip:1m rate=1r/s", "zone=perip:1m rate=1r/m", "The rate 1r/m in this line has no effect"},
 		{"zone=perip:1m", "zone=perip:9m", "The size 9m in this line has no effect"},
 		{"limit_req_zone $binary_remote_addr", "limit_req_zone $host", "The key $host in this line has no effect"},
-		{"zone=perip_pages:1m rate=1r/s", "zone=perip_pages:1m rate=6r/m", "Retry-After is 1, but at 6r/m zone perip_pages needs 10 seconds"},
+		{"perip_pages:1m rate=1r/s", "perip_pages:1m rate=6r/m", "Retry-After is 1, but at 6r/m zone perip_pages needs 10 seconds"},
 	} {
 		edited := nginxtest.Write(t, map[string]string{"nginx.conf": strings.Replace(text, c[0], c[1], 1)})
 		contains(t, messagesFor(t, edited), c[2])
@@ -46,7 +46,8 @@ func TestTheLinesThatAskAgainAreReplaced(t *testing.T) {
 	}
 	dir, p := fixCopy(t, before, fix.Options{})
 	text := read(t, filepath.Join(dir, "nginx.conf"))
-	if strings.Contains(text, "$request_uri") || strings.Contains(text, "asked for again") || slices.ContainsFunc(findings(p.After), isTooWide) {
+	if strings.Contains(text, "$request_uri") || strings.Contains(text, "asked for again") ||
+		slices.ContainsFunc(findings(p.After), isTooWide) {
 		t.Errorf("the config is now:\n%s", text)
 	}
 	pages := map[string]string{"example.com": "429", "text.test": "our own text", "file.test": "our own file", "private.test": "429"}
@@ -82,7 +83,8 @@ func TestSharedLinesThatAskAgainStayWhileASiteNeedsThem(t *testing.T) {
 }
 
 func TestCheckFindsWhatEarlierLinesOpen(t *testing.T) {
-	const cache = "proxy_cache_path t keys_zone=robots_proxy:1m;\nmap $request_uri $robots_proxy { default off; /robots.txt robots_proxy; FEED }\n"
+	const cache = "proxy_cache_path t keys_zone=robots_proxy:1m;\n" +
+		"map $request_uri $robots_proxy { default off; /robots.txt robots_proxy; FEED }\n"
 	const cached = "location / {\nproxy_pass http://127.0.0.1:9000;\nproxy_cache $robots_proxy;\nproxy_cache_valid 200 5m;\n" +
 		"proxy_ignore_headers Cache-Control Expires;\n}\n"
 	const login = "location / { " + limit + "proxy_pass http://127.0.0.1:9000; }\n" +

@@ -2,6 +2,7 @@ package model_test
 
 import (
 	"cmp"
+	"fmt"
 	"testing"
 
 	"github.com/crawlbrake/crawlbrake/internal/testutil/nginxtest"
@@ -41,6 +42,12 @@ func TestModelAgreesWithNginxInCorners(t *testing.T) {
 		static = `server { location /pics/ { random_index on; }
 			location / { gzip_static always; } location /pics/a.txt { gzip_static on; alias html/a.txt; } }`
 	)
+	// A list of this length is looked up in an index, by a path that its own lines change.
+	chain := `server { add_header X-Marker $uri always; rewrite ^/first$ /old3; rewrite ^/old1$ /never;`
+	for i := range 20 {
+		chain += fmt.Sprintf("rewrite ^/old%d$ /old%d;", i, i+5)
+	}
+	chain += "rewrite ^/first$ /never; return 200; }"
 	twice := func(name, first, second string) [][2]string { return [][2]string{{name, first}, {name, second}} }
 	from := func(referer string) nginxtest.Request {
 		return nginxtest.Request{Target: "/", Headers: [][2]string{{"Referer", referer}}}
@@ -53,6 +60,7 @@ func TestModelAgreesWithNginxInCorners(t *testing.T) {
 		status        int
 		header, value string
 	}{
+		{"each rewrite of a long list sees the last one's path", chain, request{Target: "/first"}, 200, "X-Marker", "/old23"},
 		{"a malformed path gets the default server's headers",
 			named + "server { listen 80 default_server; add_header X-Marker default always; }",
 			request{Target: "/../a"}, 400, "X-Marker", "default"},

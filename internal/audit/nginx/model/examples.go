@@ -84,7 +84,8 @@ func (s *Scope) PredicateInputs() []KeyInput {
 
 // KeyReads reports whether the zone's key may depend on a variable.
 func (z *Zone) KeyReads(name string) bool {
-	return z.key != nil && slices.ContainsFunc(withInputs(z.key.variables()), func(v *variable) bool { return strings.EqualFold(v.name, name) })
+	hasName := func(v *variable) bool { return strings.EqualFold(v.name, name) }
+	return z.key != nil && slices.ContainsFunc(withInputs(z.key.variables()), hasName)
 }
 
 // withInputs adds all that some variables may be made from, or chosen by.

@@ -15,13 +15,15 @@ func TestTheIndexKeepsEveryRegexThatMatches(t *testing.T) {
 		return text
 	}
 	var table locationTable
+	var regexes []*regex
 	for range 400 {
 		pattern := join(4, "^", "$", "/", "a", "ab", "B", `\.`, ".", ".*", "a?", "b+", "(ab)*", "(a|b/)", "(ab|)", "|", "[ab]",
 			"(?i)", "(?!a)", "(?<=b)", "a{2}", "b{0,1}", `\w`, `\x61`, `(a)\1`, "(?:/a|/B)", "[Aa]", `\(?=?`, "[(?!a]")
-		re := &regex{regexKey: regexKey{pattern, random.IntN(2) == 0}}
+		re := &regex{regexKey: regexKey{pattern, random.IntN(2) == 0}, program: &program{}}
+		regexes = append(regexes, re)
 		table.regexes = append(table.regexes, &Scope{Match: Match{Kind: Regex, regex: re}})
 	}
-	table.index = newRegexIndex(table.regexes)
+	table.index = newRegexIndex(regexes)
 	leftOut := 0
 	for range 300 {
 		uri := "/" + join(5, "a", "b", "A", "B", "/", ".", "ab")

@@ -77,7 +77,7 @@ func newCounting(c *crawl.Simulator, config *model.Config, s *site, traffic craw
 		return nil
 	}
 	for _, wildcard := range families {
-		if typical := examine(fileProbe(wildcard.typical)); typical.needsBudget() {
+		if typical := examine(fileProbe(wildcard.typical)); typical.needsBudget() && len(d.earlierLines()) == 0 {
 			d.families = append(d.families, wildcard)
 			d.typical[wildcard] = typical
 			d.members = append(d.members, typical)
@@ -212,6 +212,8 @@ func (d *counting) coverage() (covered []string, left []Uncovered) {
 	for _, f := range d.files {
 		if f.isAtRisk && f.reason != "" {
 			left = append(left, Uncovered{f.Target, f.reason})
+		} else if f.isCountedFirst {
+			covered = appendNew(covered, f.Target)
 		}
 	}
 	return covered, left

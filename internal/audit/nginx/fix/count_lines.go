@@ -3,6 +3,7 @@ package fix
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -49,7 +50,35 @@ func (d *counting) write(r *round) {
 			r.aboveServer(r.config, server, z.lines)
 		}
 	}
-	r.paragraph(server, placeFor(server), lines)
+	switch earlier := d.earlierLines(); {
+	case len(earlier) == 0:
+		r.paragraph(server, placeFor(server), lines)
+	case slices.ContainsFunc(groups, func(g *group) bool { return g.freeOnDisk != "" }):
+		r.after(earlier[len(earlier)-1], lines...)
+	default:
+		r.after(earlier[0], lines...)
+	}
+}
+
+// earlierLines returns the set and the ifs that an earlier run wrote into the server.
+func (d *counting) earlierLines() (lines []*conf.Directive) {
+	for _, own := range d.site.Server.Block.Block {
+		if (own.Name() == "set" || own.Name() == "if") && strings.TrimPrefix(own.Arg(0), "(") == "$"+d.prefix+"request" {
+			lines = append(lines, own)
+		}
+	}
+	return lines
+}
+
+// earlierLocation returns the path of a counting location that has exactly some lines, or "".
+func earlierLocation(server *model.Server, body []string) string {
+	for _, location := range server.Children {
+		isSame := func(d *conf.Directive, text string) bool { return line(d) == text }
+		if location.CountsFirst() && slices.EqualFunc(location.Block.Block, body, isSame) {
+			return location.Match.Text
+		}
+	}
+	return ""
 }
 
 // placeFor returns the line of a server above which the counting goes, or nil for its end. That is below the lines
@@ -103,16 +132,25 @@ type newZones struct {
 func (d *counting) lines(r *round, groups []*group) (lines []string, zones []*newZones) {
 	server := d.site.Server
 	prefix := d.prefix
-	lines = append(slices.Clone(countComment), fmt.Sprintf("set $%[1]srequest "+testedText+";", prefix))
+	if len(d.earlierLines()) == 0 {
+		lines = append(slices.Clone(countComment), fmt.Sprintf("set $%[1]srequest "+testedText+";", prefix))
+	}
 	// A test for a file on disk ends the search for all the groups below it.
 	groups = slices.Clone(groups)
 	slices.SortStableFunc(groups, func(a, b *group) int { return cmp.Compare(a.freeOnDisk, b.freeOnDisk) })
-	var locations, paths []string
+	var locations []string
+	paths := map[string]string{} // by the location's lines
 	for _, g := range groups {
-		path := freshName("/./count_"+g.kind(), func(path string) bool {
-			return slices.Contains(paths, path) || hasLocation(server, path)
-		})
-		paths = append(paths, path)
+		body := d.countingLines(r, g, &zones)
+		text := strings.Join(body, "\n")
+		path := cmp.Or(paths[text], earlierLocation(server, body))
+		if path == "" {
+			path = freshName("/./count_"+g.kind(), func(path string) bool {
+				return slices.Contains(slices.Collect(maps.Values(paths)), path) || hasLocation(server, path)
+			})
+			paths[text] = path
+			locations = append(locations, shortBlock("location = "+path, body)...)
+		}
 		if g.freeOnDisk != "" {
 			skip := fmt.Sprintf(`if (%s) { set $%srequest ""; }  # a file on disk has no limit here`, g.freeOnDisk, prefix)
 			lines = appendNew(lines, skip)
@@ -120,19 +158,21 @@ func (d *counting) lines(r *round, groups []*group) (lines []string, zones []*ne
 		lines = append(lines, fmt.Sprintf(
 			`if ($%[1]srequest ~ "^(?:GET|HEAD) /(?<%[1]sfile>%[2]s) HTTP/[0-9.]+ /\k<%[1]sfile>$") { rewrite ^ %[3]s last; }`,
 			prefix, g.pattern(), path))
-
-		var body []string
-		for _, keyLine := range g.keyLines {
-			body = append(body, line(keyLine))
-		}
-		for _, limit := range g.limits {
-			body = append(body, d.limitLine(r, limit, g.kind(), &zones))
-		}
-		// No file has an empty name, so the request starts again, under the path that the pattern has vouched for.
-		body = append(append(body, inheritedOff(server, g)...), `try_files "" /$`+prefix+"file;")
-		locations = append(locations, shortBlock("location = "+path, body)...)
 	}
 	return append(lines, locations...), zones
+}
+
+// countingLines returns the lines of a group's location.
+func (d *counting) countingLines(r *round, g *group, zones *[]*newZones) (body []string) {
+	for _, keyLine := range g.keyLines {
+		body = append(body, line(keyLine))
+	}
+	for _, limit := range g.limits {
+		body = append(body, d.limitLine(r, limit, g.kind(), zones))
+	}
+	body = append(body, inheritedOff(d.site.Server, g)...)
+	// No file has an empty name, so the request starts again, under the path that the pattern has vouched for.
+	return append(body, `try_files "" /$`+d.prefix+"file;")
 }
 
 func (g *group) kind() string {
@@ -238,6 +278,13 @@ func (d *counting) declare(r *round, key zoneCopy, zones *[]*newZones) string {
 	} else if old.File != key.file {
 		name += "_" + asName(d.site.Name)
 	}
+	isEarlierCopy := func(zone *model.Zone) bool {
+		isAlike := func(a, b conf.Word) bool { return a.Text == b.Text || strings.HasPrefix(a.Text, "zone="+name+":") }
+		return zone.Name == name && zone.At != nil && zone.At.File == key.file && slices.EqualFunc(zone.At.Args, old.Args, isAlike)
+	}
+	if slices.ContainsFunc(r.config.Zones, isEarlierCopy) {
+		return name
+	}
 	name = freshName(name, r.isZone)
 
 	words := []string{old.Name()}
@@ -329,5 +376,6 @@ func (d *counting) findObstacle(config *model.Config) {
 	if d.usesHeadroom && s.left.At != nil {
 		s.left.Lines = append(s.left.Lines, "# To each burst and number of connections, add the largest that your own limits have.")
 	}
-	s.left.Lines = slices.Concat(s.left.Lines, lines[len(countComment):], plainRefusal(s.Server))
+	isComment := func(text string) bool { return slices.Contains(countComment, text) }
+	s.left.Lines = slices.Concat(s.left.Lines, slices.DeleteFunc(lines, isComment), plainRefusal(s.Server))
 }

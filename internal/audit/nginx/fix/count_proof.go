@@ -45,12 +45,12 @@ func (d *counting) prove(p *proof) {
 	p.proveEarlyErrors()
 }
 
-// proveFile holds one covered file to the terms, for each client. A made-up one is tried as present on disk too.
+// proveFile holds one covered file to the terms, for each client. It is tried as present on disk too, since it may be one day.
 func (d *counting) proveFile(p *proof, f *file, isMadeUp bool) {
 	isEverCountedFirst := false
 	for i, pass := range p.site.everyone() {
 		request := pass.Request(f.Probe)
-		request.MadeUp = isMadeUp
+		request.MadeUp = true
 		troubles := backendTroubles
 		if i > 0 {
 			troubles = troubles[:1]
@@ -60,7 +60,7 @@ func (d *counting) proveFile(p *proof, f *file, isMadeUp bool) {
 				was, is := before.Ask(p.before, request, nil), after.Ask(p.after, request, nil)
 				isEverCountedFirst = isEverCountedFirst || is.CountedFirst
 				p.failFile(f.Target, answerFault(f.Target, was, is))
-				if !isFarFetched(after) {
+				if !isFarFetched(after) && (isMadeUp || !slices.ContainsFunc(after.Assumed, isMadeUpFile)) {
 					p.failFile(f.Target, budgetFault(f, was, is))
 				}
 				p.failFile(f.Target, d.variableFault(f.Target, before.Variables(), after.Variables()))

@@ -397,3 +397,33 @@ func TestZonesThatOnlySomeRequestsMeetAreMended(t *testing.T) {
 		}
 	}
 }
+
+func TestALaterRunAddsAFileToTheSameBudget(t *testing.T) {
+	dir, _, _ := fixed(t, zone+server("example.com", limit+backend), fix.Options{})
+	dir, p := fixCopy(t, dir, fix.Options{CrawlerFiles: []string{"/news/rss"}})
+	diff, _, _ := p.Diff()
+	if added := strings.Count(diff, "\n+"); added != 2 { // with the line that names the file
+		t.Errorf("want one more line, got:\n%s", diff)
+	}
+	contains(t, strings.Join(p.Sites[0].Covered, " "), "/news/rss", "/robots.txt")
+	nginx := withLimitsFull(t, dir)
+	wantStatuses(t, nginx, map[string]int{"/news/rss": 200, "/news/": 429})
+	nginx.Saturate(request("/sitemap.xml"))
+	wantStatuses(t, nginx, map[string]int{"/news/rss": 429, "/robots.txt": 200})
+}
+
+func TestSitesOfOneFileShareTheirZonesWhenPatchedInTurn(t *testing.T) {
+	sites := server("example.com", limit+backend) + server("b.test", limit+backend)
+	dir, _, _ := fixed(t, zone+sites, fix.Options{Host: "example.com"})
+	_, p := fixCopy(t, dir, fix.Options{Host: "b.test"})
+	if len(p.Sites) != 1 || len(p.Zones) > 0 {
+		t.Errorf("the second run patches %v, and declares %v", p.Sites, p.Zones)
+	}
+}
+
+func TestAnInternalFileIsNotCoveredThoughItIsAbsentToday(t *testing.T) {
+	lines := limit + "error_page 404 /index.html;\nlocation = /llms.txt { internal; }\n"
+	dir, _, _ := fixed(t, zone+server("example.com", lines), fix.Options{})
+	testprog.Must(t, os.WriteFile(filepath.Join(dir, "www", "llms.txt"), []byte("secret"), 0o644))
+	wantStatuses(t, nginxtest.Stage(t, dir).Start(), map[string]int{"/llms.txt": 404, "/robots.txt": 200})
+}

@@ -180,11 +180,15 @@ func (m *mending) ask(w *model.World, q question, seen map[refuser]*wrongRefuser
 		}
 		r := seen[at]
 		r.refusals = append(r.refusals, refusal)
-		r.isForPages = r.isForPages || q.IsGeneral()
+		if q.IsGeneral() && !r.isForPages {
+			r.isForPages = true
+			r.wait = 0
+		}
 		if seconds, _ := strconv.Atoi(refusal.Header("Retry-After")); q.IsGeneral() {
 			m.sentWait = max(m.sentWait, seconds)
 		}
-		if q.isUsual || r.wait == 0 { // a slow limit for some other kind of client does not set the wait for all
+		// A slow limit for some other kind of client or URL does not set the wait for all.
+		if q.isUsual && q.IsGeneral() == r.isForPages || r.wait == 0 {
 			var limits []*model.Limit
 			for _, count := range enforcedIn(o.Idle) {
 				limits = append(limits, count.Limit)

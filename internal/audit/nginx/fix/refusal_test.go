@@ -18,11 +18,13 @@ import (
 
 func TestRetryAfterFitsTheLimitOnPages(t *testing.T) {
 	const slow = "limit_req_zone $binary_remote_addr zone=slow:1m rate=6r/m;\nlimit_req_zone $binary_remote_addr zone=mid:1m rate=20r/m;\n"
-	dir, _, p := fixed(t, zone+slow+server("slow.test", "limit_req zone=slow;\n")+
+	const assets = "map $uri $key { /a.css ''; default $host; }\nlimit_req_zone $key zone=k:1m rate=1r/s;\nlimit_conn_zone $host zone=c:1m;\n"
+	dir, _, p := fixed(t, zone+slow+assets+server("slow.test", "limit_req zone=slow;\n")+
+		server("both.test", "limit_req zone=k;\nlimit_conn c 300;\n")+
 		server("example.com", limit+"location /signin { limit_req zone=slow; }\nlocation /search { limit_req zone=mid; }\n")+
 		server("search.test", "location /search { limit_req zone=mid; }\n"), fix.Options{})
 	site := nginxtest.Stage(t, dir)
-	for url, want := range map[string]string{"slow.test/": "10", "example.com/": "1", "search.test/search": "4"} {
+	for url, want := range map[string]string{"slow.test/": "10", "example.com/": "1", "both.test/": "1", "search.test/search": "4"} {
 		host, path, _ := strings.Cut(url, "/")
 		if _, full, _ := site.Measure(nginxtest.Request{Host: host, Target: "/" + path}); full.Joined("Retry-After") != want {
 			t.Errorf("%s: Retry-After is %q, want %s", url, full.Joined("Retry-After"), want)

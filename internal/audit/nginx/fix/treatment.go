@@ -22,6 +22,7 @@ type treatment struct {
 
 	isRobots         bool
 	isAtRisk         bool // other traffic can get it refused
+	isCountedFirst   bool // by the lines of an earlier run
 	asksPassword     bool
 	meetsPlaceholder bool // a template could fill in a location or a test so that it takes the file
 }
@@ -50,6 +51,7 @@ func (s *site) treatmentOf(c *crawl.Simulator, file crawl.Probe, traffic crawl.T
 			if slices.ContainsFunc(o.Assumed, isMadeUpFile) {
 				return
 			}
+			t.isCountedFirst = t.isCountedFirst || o.Idle.CountedFirst
 			t.asksPassword = t.asksPassword || o.Idle.AskedPassword
 			skipped = append(skipped, o.Idle.Skipped...)
 			for _, count := range o.Idle.Counts {

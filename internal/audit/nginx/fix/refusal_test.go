@@ -18,7 +18,8 @@ import (
 
 func TestRetryAfterFitsTheLimitOnPages(t *testing.T) {
 	const slow = "limit_req_zone $binary_remote_addr zone=slow:1m rate=6r/m;\nlimit_req_zone $binary_remote_addr zone=mid:1m rate=20r/m;\n"
-	const assets = "map $uri $key { /a.css ''; default $host; }\nlimit_req_zone $key zone=k:1m rate=1r/s;\nlimit_conn_zone $host zone=c:1m;\n"
+	const assets = "map $uri $key { /a.css ''; default $host; }\nlimit_req_zone $key zone=k:1m rate=1r/s;\n" +
+		"limit_conn_zone $host zone=c:1m;\n"
 	dir, _, p := fixed(t, zone+slow+assets+server("slow.test", "limit_req zone=slow;\n")+
 		server("both.test", "limit_req zone=k;\nlimit_conn c 300;\n")+
 		server("example.com", limit+"location /signin { limit_req zone=slow; }\nlocation /search { limit_req zone=mid; }\n")+

@@ -39,7 +39,7 @@ func (s *Scope) indexRegexes() {
 
 // newRegexIndex returns nil for a short list. A nil in the list is a place that is never left out.
 func newRegexIndex(regexes []*regex) *regexIndex {
-	if len(regexes) < minIndexed {
+	if len(slices.DeleteFunc(slices.Clone(regexes), func(re *regex) bool { return re == nil })) < minIndexed {
 		return nil
 	}
 	required := make([][]requirement, len(regexes))

@@ -92,8 +92,12 @@ func (r *run) ask() *Answer {
 	return r.finish((*run).serverRewrite)
 }
 
-// refuseMalformed answers a request that nginx gives up on before it has chosen a server.
+// refuseMalformed answers a request that nginx gives up on before it has chosen a server, or read the other headers.
 func (r *run) refuseMalformed(sentence func() string) *Answer {
+	unread := *r.Request
+	unread.Headers = nil
+	unread.UserAgent = ""
+	r.Request = &unread
 	r.server = r.session.config.ports[[2]string{r.Listen.Address, r.Listen.Port}].fallback
 	r.scope = r.server.Scope
 	r.note(r.scope.Block, sentence)

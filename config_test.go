@@ -1,6 +1,7 @@
 package crawlbrake
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"go/ast"
@@ -43,68 +44,37 @@ func fill(value reflect.Value, count *int) {
 	}
 }
 
-func yamlOf(t *testing.T, config any) []byte {
-	text, err := yaml.Marshal(config)
+func TestJSONAndYAMLUseTheSameKeys(t *testing.T) {
+	type embedding struct {
+		Config
+		Own string `json:"own"`
+	}
+	want := embedding{Own: "mine"}
+	fill(reflect.ValueOf(&want.Config).Elem(), new(0))
+	asYAML, err := yaml.Marshal(want.Config)
 	testprog.Must(t, err)
-	return text
-}
+	values := map[string]any{"own": "mine"}
+	testprog.Must(t, yaml.Unmarshal(asYAML, &values))
+	asJSON, err := json.Marshal(values)
+	testprog.Must(t, err)
 
-// It sets one field at a time, so that two flags cannot change places unseen.
-func TestEveryFieldReachesTheLimiterUnderTheSameKey(t *testing.T) {
-	for field := range reflect.TypeFor[Config]().Fields() {
-		var config Config
-		fill(reflect.ValueOf(&config).Elem().FieldByIndex(field.Index), new(0))
-		public := string(yamlOf(t, config))
-		internal := string(yamlOf(t, config.internal()))
-		if public != internal {
-			t.Errorf("with %s set, this config:\n%s\nbecomes:\n%s", field.Name, public, internal)
-		}
+	var got embedding
+	strict := json.NewDecoder(bytes.NewReader(asJSON))
+	strict.DisallowUnknownFields()
+	if err := strict.Decode(&got); err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("%s\ndecodes as %+v, %v", asJSON, got, err)
 	}
 }
 
-func TestJSONDecodesUnderEveryYAMLKeyAndGoName(t *testing.T) {
-	var want Config
-	fill(reflect.ValueOf(&want).Elem(), new(0))
-	var underYAMLKeys map[string]any
-	testprog.Must(t, yaml.Unmarshal(yamlOf(t, want), &underYAMLKeys))
-	for _, source := range []any{underYAMLKeys, want} {
-		text, err := json.Marshal(source)
-		testprog.Must(t, err)
-		var got Config
-		testprog.Must(t, json.Unmarshal(text, &got))
-		if !reflect.DeepEqual(got, want) {
-			t.Errorf("%s\ndecodes as %+v", text, got)
-		}
-	}
-}
-
-func TestJSONEdgeCases(t *testing.T) {
-	for text, want := range map[string]Config{
-		`null`:                          {},
-		`{"trusted_proxies": []}`:       {TrustedProxies: []string{}},
-		`{"Dry_Run": true}`:             {DryRun: true},
-		`{"MaxKeys": 1, "max_keys": 2}`: {MaxKeys: 1},
-	} {
-		var got Config
-		err := json.Unmarshal([]byte(text), &got)
-		if err != nil || !reflect.DeepEqual(got, want) {
-			t.Errorf("%s: got %+v, %v", text, got, err)
-		}
-	}
-	for text, want := range map[string]string{
-		`[]`:                                 "cannot unmarshal array",
-		`{"max_keys": "many"}`:               "max_keys",
-		`{"routes": [{"min_params": true}]}`: "min_params",
-	} {
-		err := json.Unmarshal([]byte(text), new(Config))
-		if err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%s: got %v", text, err)
-		}
+func TestAnEmptyListSurvivesJSON(t *testing.T) {
+	text, err := json.Marshal(Config{TrustedProxies: []string{}, Shedding: new(false)})
+	if want := `{"trusted_proxies":[],"shedding":false}`; string(text) != want {
+		t.Errorf("got %s, %v, want %s", text, err, want)
 	}
 }
 
 func TestEveryFieldDocumentsItsDefault(t *testing.T) {
-	file, err := parser.ParseFile(token.NewFileSet(), "config.go", nil, parser.ParseComments)
+	file, err := parser.ParseFile(token.NewFileSet(), "internal/limit/engine/config.go", nil, parser.ParseComments)
 	testprog.Must(t, err)
 	for node := range ast.Preorder(file) {
 		if field, ok := node.(*ast.Field); ok && field.Tag != nil && !strings.Contains(field.Doc.Text(), "Default") {

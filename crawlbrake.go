@@ -13,6 +13,7 @@ import (
 	"net/http"
 
 	"github.com/crawlbrake/crawlbrake/internal/budget"
+	"github.com/crawlbrake/crawlbrake/internal/limit/engine"
 	"github.com/crawlbrake/crawlbrake/internal/limit/limiter"
 )
 
@@ -26,7 +27,7 @@ func New(config Config, options ...Option) (*Limiter, error) {
 	for _, option := range options {
 		option.apply(&chosen)
 	}
-	core, err := limiter.New(*config.internal(), chosen)
+	core, err := limiter.New(engine.Config(config), chosen)
 	if err != nil {
 		return nil, err
 	}
@@ -40,7 +41,7 @@ func (l *Limiter) Handler(next http.Handler) http.Handler { return l.core.Handle
 // the copies of robots.txt and the results of DNS checks. After an error, the old settings still apply.
 //
 // MaxKeys and StateDir keep the values that New was given, and a change to either is logged as a warning.
-func (l *Limiter) Reload(config Config) error { return l.core.Apply(*config.internal()) }
+func (l *Limiter) Reload(config Config) error { return l.core.Apply(engine.Config(config)) }
 
 // Close ends the work in the background. The limiter still decides after it.
 func (l *Limiter) Close() { l.core.Close() }

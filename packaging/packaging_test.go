@@ -36,14 +36,15 @@ func expect(t *testing.T, dir, script string, wantExit int, want string) {
 	}
 }
 
-func TestTheDebWorksOutsideTheCheckout(t *testing.T) {
+func TestThePackagesWorkOutsideTheCheckout(t *testing.T) {
 	testprog.Find(t, "dpkg-deb")
+	testprog.Find(t, "rpm")
 	dir := t.TempDir()
 	expect(t, dir, `DIST=$PWD "$SOURCE/scripts/release" linux/`+runtime.GOARCH+`
 		sha256sum -c SHA256SUMS; dpkg-deb -x *.deb .`, 0, ".deb: OK")
 	for _, name := range []string{
 		"lib/systemd/system/crawlbrake.service", "etc/logrotate.d/crawlbrake", "usr/share/crawlbrake/alerts.yml",
-		"usr/share/doc/crawlbrake/docs/config.md", "usr/share/doc/crawlbrake/changelog.gz", "usr/share/lintian/overrides/crawlbrake",
+		"usr/share/doc/crawlbrake/docs/config.md", "usr/share/doc/crawlbrake/CHANGELOG.md", "usr/share/lintian/overrides/crawlbrake",
 		"usr/share/man/man1/crawlbrake-serve.1.gz", "usr/share/bash-completion/completions/crawlbrake",
 		"usr/share/zsh/vendor-completions/_crawlbrake",
 	} {
@@ -53,6 +54,9 @@ func TestTheDebWorksOutsideTheCheckout(t *testing.T) {
 	}
 	// The unit reloads with /bin/kill, which a minimal Debian lacks.
 	expect(t, dir, "dpkg-deb --field *.deb Depends", 0, "procps")
+	expect(t, dir, "dpkg-deb --info *.deb conffiles; stat -c %a etc/crawlbrake/*", 0, "/etc/logrotate.d/crawlbrake\n640")
+	expect(t, dir, "rpm -qp --configfiles *.rpm", 0, "/etc/crawlbrake/crawlbrake.yaml")
+	expect(t, dir, "rpm -qp --list *.rpm", 0, "/usr/bin/crawlbrake\n/usr/lib/systemd/system/crawlbrake.service")
 	program := filepath.Join(dir, "usr/bin/crawlbrake")
 	binary, err := elf.Open(program)
 	testprog.Must(t, err)

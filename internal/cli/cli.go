@@ -49,7 +49,7 @@ func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root.SetIn(stdin)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
-	if err := errors.Join(inOurWords(root.Execute()), a.out.Flush()); err != nil {
+	if err := errors.Join(root.Execute(), a.out.Flush()); err != nil {
 		a.messages.Error(err)
 		a.exit = exitUsage
 	}
@@ -66,6 +66,7 @@ func (a *app) rootCommand() *cobra.Command {
 		Short:   message.HelpRoot(),
 		Long:    message.HelpRootLong(),
 		Version: version(), SilenceErrors: true, SilenceUsage: true,
+		Args: takes(0, 0), RunE: showHelp,
 	}
 	root.PersistentFlags().BoolVar(&a.network.Offline, "offline", false,
 		message.HelpOffline())

@@ -4,7 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -30,9 +31,9 @@ func useOurWords(root *cobra.Command) {
 	root.SetHelpCommand(&cobra.Command{
 		Use: "help [command]", Short: message.HelpHelp(),
 		RunE: func(_ *cobra.Command, args []string) error {
-			cmd, _, err := root.Find(args)
-			if err != nil {
-				return err
+			cmd, rest, _ := root.Find(args) // it returns the root for an unknown name
+			if cmd == root && len(rest) > 0 {
+				return unknownCommand(root, rest[0])
 			}
 			cmd.InitDefaultHelpFlag()
 			cmd.InitDefaultVersionFlag()
@@ -59,7 +60,7 @@ var loadCompletion = map[string]string{
 
 func describeBuiltIns(root *cobra.Command) {
 	completion, _, err := root.Find([]string{"completion"})
-	if err != nil {
+	if err != nil || completion == root {
 		return
 	}
 	completion.Short = message.HelpCompletion(message.Alternatives([]string{"bash", "zsh", "fish", "PowerShell"}))
@@ -72,7 +73,7 @@ func describeBuiltIns(root *cobra.Command) {
 
 func usage(cmd *cobra.Command) string {
 	var forms, commands []string
-	if cmd.Runnable() {
+	if cmd.Runnable() && cmd.HasParent() {
 		forms = append(forms, "  "+cmd.UseLine())
 	}
 	var more string
@@ -153,27 +154,36 @@ func wantedValue(e *pflag.InvalidValueError) string {
 	return e.Unwrap().Error()
 }
 
-// inOurWords rewords cobra's errors about arguments. They have no types, so a test checks each pattern against cobra.
-func inOurWords(err error) error {
-	if err == nil {
-		return nil
+// takes checks how many arguments a command has, since cobra's own checks speak only English.
+func takes(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		switch {
+		case least <= len(args) && len(args) <= most:
+			return nil
+		case most == 0:
+			return unknownCommand(cmd, args[0])
+		case least == most:
+			return errors.New(message.UsageWrongArguments(least, len(args)))
+		}
+		return errors.New(message.UsageTooManyArguments(most, len(args)))
 	}
-	match := func(pattern string) []string { return regexp.MustCompile(pattern).FindStringSubmatch(err.Error()) }
-	if m := match(`(?s)^unknown command (".*") for "(.*)"\n\nDid you mean this\?(.*)`); m != nil {
-		suggestions := message.Alternatives(strings.Fields(m[3]))
-		return errors.New(message.UsageUnknownCommand(m[1], m[2]) + "\n" + message.UsageDidYouMean(suggestions))
-	}
-	if m := match(`^unknown command (".*") for "(.*)"$`); m != nil {
-		return errors.New(message.UsageUnknownCommand(m[1], m[2]))
-	}
-	if m := match(`^accepts at most (\d+) arg\(s\), received (\d+)$`); m != nil {
-		return errors.New(message.UsageTooManyArguments(m[1], m[2]))
-	}
-	if m := match(`^accepts (\d+) arg\(s\), received (\d+)$`); m != nil {
-		return errors.New(message.UsageWrongArguments(m[1], m[2]))
-	}
-	if m := match(`^if any flags in the group .* none of the others can be; \[(.*)\] were all set$`); m != nil {
-		return errors.New(message.UsageFlagsConflict(message.List(strings.Fields("--" + strings.ReplaceAll(m[1], " ", " --")))))
-	}
-	return err
 }
+
+func unknownCommand(parent *cobra.Command, name string) error {
+	text := message.UsageUnknownCommand(strconv.Quote(name), parent.CommandPath())
+	parent.SuggestionsMinimumDistance = 2
+	if similar := parent.SuggestionsFor(name); len(similar) > 0 {
+		text += "\n" + message.UsageDidYouMean(message.Alternatives(similar))
+	}
+	return errors.New(text)
+}
+
+// refuseTogether returns an error if a flag was given with any of some others.
+func refuseTogether(flags *pflag.FlagSet, one string, others ...string) error {
+	if i := slices.IndexFunc(others, flags.Changed); i >= 0 && flags.Changed(one) {
+		return errors.New(message.UsageFlagsConflict(message.List([]string{"--" + one, "--" + others[i]})))
+	}
+	return nil
+}
+
+func showHelp(cmd *cobra.Command, _ []string) error { return cmd.Help() }

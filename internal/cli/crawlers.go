@@ -13,7 +13,7 @@ import (
 )
 
 func (a *app) crawlersCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "crawlers", Short: message.HelpCrawlers(), Args: cobra.NoArgs}
+	cmd := &cobra.Command{Use: "crawlers", Short: message.HelpCrawlers(), Args: takes(0, 0)}
 	a.addNetwork(cmd)
 	a.addStateDir(cmd)
 	format := addFormat(cmd)
@@ -48,7 +48,7 @@ func (a *app) verifyCommand() *cobra.Command {
 		Short:   message.HelpVerify(),
 		Long:    message.HelpVerifyLong(),
 		Example: "  crawlbrake crawlers verify 66.249.66.1\n  crawlbrake crawlers verify 220.181.108.75 --as baiduspider",
-		Args:    cobra.ExactArgs(1),
+		Args:    takes(1, 1),
 	}
 	format := addFormat(cmd)
 	as := cmd.Flags().String("as", "", message.HelpVerifyAs())
@@ -88,7 +88,7 @@ func (a *app) verifyCommand() *cobra.Command {
 
 func (a *app) updateCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "update", Short: message.HelpUpdate(), Args: cobra.NoArgs,
+		Use: "update", Short: message.HelpUpdate(), Args: takes(0, 0),
 		Long: message.HelpUpdateLong(),
 	}
 	format := addFormat(cmd)

@@ -19,7 +19,7 @@ func (a *app) explainCommand() *cobra.Command {
 		Short:   message.HelpExplain(),
 		Long:    message.HelpExplainLong(),
 		Example: "  crawlbrake explain robots-limited\n  crawlbrake explain 503",
-		Args:    cobra.MaximumNArgs(1),
+		Args:    takes(0, 1),
 	}
 	for _, rule := range check.Rules() {
 		cmd.ValidArgs = append(cmd.ValidArgs, rule.Name)

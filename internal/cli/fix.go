@@ -33,8 +33,8 @@ func (a *app) fixCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&options.EditGenerated, "edit-generated", false, message.HelpFixEditGenerated())
 	cmd.Flags().StringVar(&options.Host, "host", "", message.HelpFixHost())
 	cmd.Flags().StringArrayVar(&options.CrawlerFiles, "crawler-file", nil, message.HelpFixCrawlerFile())
-	for _, flag := range []string{"write", "test-command", "edit-generated", "host", "crawler-file", "log-status"} {
-		cmd.MarkFlagsMutuallyExclusive("undo", flag)
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		return refuseTogether(cmd.Flags(), "undo", "write", "test-command", "edit-generated", "host", "crawler-file", "log-status")
 	}
 
 	cmd.RunE = func(_ *cobra.Command, args []string) (err error) {

@@ -39,7 +39,7 @@ func (in *logInput) addTo(a *app, cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&in.format, "log-format", "", message.HelpLogFormat())
 	flags.StringVar(&in.formatFrom, "log-format-from", "", message.HelpLogFormatFrom())
-	cmd.MarkFlagsMutuallyExclusive("log-format", "log-format-from")
+	cmd.PersistentPreRunE = func(*cobra.Command, []string) error { return refuseTogether(flags, "log-format", "log-format-from") }
 	flags.StringVar(&in.since, "since", "",
 		message.HelpSince())
 	flags.StringVar(&in.until, "until", "", message.HelpUntil())

@@ -19,7 +19,7 @@ func (a *app) probeCommand() *cobra.Command {
 		Long:  message.HelpProbeLong(),
 		Example: "  crawlbrake probe https://example.com/ --i-own-this-site\n" +
 			"  crawlbrake probe https://example.com/ --i-own-this-site --resolve example.com:443:192.0.2.1",
-		Args: cobra.ExactArgs(1),
+		Args: takes(1, 1),
 	}
 	var options probe.Options
 	flags := cmd.Flags()

@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/logs/replay"
@@ -53,7 +52,7 @@ func TestSuggestionsAreTwiceTheTightest(t *testing.T) {
 	s := r.Suggestion
 	got := fmt.Sprint(s.Crawlbrake.Tightest, s.Crawlbrake.Budgets, s.Nginx.Tightest, "; ", s.Nginx.Pages)
 	if want := "map[search:16r/s, burst 159 visitor:1r/s, burst 4] map[search:32r/s, burst 318 visitor:5r/s, burst 200] " +
-		"8r/s, burst 79; 20r/s, burst 200"; got != want || s.HeavyBots != nil || s.Flood != nil {
+		"8r/s, burst 79; 20r/s, burst 200"; got != want || s.HeavyBots != nil {
 		t.Errorf("it suggests %+v\n got %s\nwant %s", s, got, want)
 	}
 	yaml, _, nginx := paste(t, r)
@@ -87,36 +86,8 @@ func TestSuggestionsForWordPressSparePeopleAndHoldBots(t *testing.T) {
 	if !slices.ContainsFunc(s.HeavyBots, func(b replay.HeavyBot) bool { return b.Name == "GPTBot" && b.Requests == 56 }) {
 		t.Errorf("the heavy bots are %+v", s.HeavyBots)
 	}
-	if f := s.Flood; f == nil || !strings.Contains(f.YAML, `["filter_color", "filter_size", "orderby"], min_params: 2, per: all`) ||
-		2*f.Refused < 83 || f.Visitors+f.Search != 0 {
-		t.Fatalf("the flood is %+v", f)
-	}
-	if r := replayOf(t, log, "--config", withChoices); r.Visitors.Refused != s.Flood.Refused || r.All.Blocked < 60+56+72 ||
+	if r := replayOf(t, log, "--config", withChoices); r.Visitors.Refused != 0 || r.All.Blocked < 60+56+72 ||
 		r.Search.Refused != 0 {
 		t.Errorf("with every choice taken: %+v", r)
-	}
-}
-
-func TestARouteIsSuggestedOnlyForAFloodWithAShape(t *testing.T) {
-	for target, want := range map[string]string{
-		"/shop/red/size-%d/":                 `path: "/shop/"`,
-		"/list?color[]=%d&%%22%%5D%%0Ax=1":   `params: ["color"], min_params: 1`,
-		"/post-%d/":                          "",
-		"/offer?utm_source=mail&gclid=%d":    "",
-		"/shop/red/large?gclid=%d":           "",
-		"/offer?campaign=spring%.0s&lang=en": "",
-	} {
-		var text strings.Builder
-		for n := range 200 {
-			url := fmt.Sprintf(strings.Replace(target, "%d", "%s", 1), fmt.Sprint(n))
-			text.WriteString(strings.Replace(burstOf(1, fmt.Sprint("192.0.2.", n), "Mozilla/5.0 (X11; Linux x86_64)", n/10),
-				"/a ", url+" ", 1))
-		}
-		r := replayOf(t, writeFile(t, "access.log", text.String()), "--suggest")
-		if f := r.Suggestion.Flood; (f == nil) != (want == "") || f != nil && !strings.Contains(f.YAML, want) {
-			t.Errorf("%s: got %+v, want %q", target, f, want)
-		} else if f != nil {
-			paste(t, r)
-		}
 	}
 }

@@ -39,7 +39,6 @@ type replayed struct {
 			Pages, Files, Tightest replay.Budget
 		}
 		HeavyBots []replay.HeavyBot `json:"heavy_bots"`
-		Flood     *replay.FloodSuggestion
 	}
 }
 

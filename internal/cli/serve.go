@@ -21,7 +21,7 @@ func (a *app) serveCommand() *cobra.Command {
 		Example: "  crawlbrake serve --listen :8080 --upstream http://127.0.0.1:3000\n" +
 			"  crawlbrake serve --forward-auth\n" +
 			"  crawlbrake serve --config crawlbrake.yaml --validate",
-		Args: cobra.NoArgs,
+		Args: takes(0, 0),
 	}
 	a.addNetwork(cmd)
 	format := addFormat(cmd)

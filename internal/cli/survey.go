@@ -29,7 +29,7 @@ func (a *app) surveyCommand() *cobra.Command {
 		Example: "  crawlbrake survey run sites.txt --vantage office --out office.jsonl\n" +
 			"  crawlbrake survey report office.jsonl\n  crawlbrake survey compare office.jsonl cloud.jsonl",
 		// Without these, a mistyped subcommand would exit 0.
-		Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		Args: takes(0, 0), RunE: showHelp,
 	}
 	cmd.AddCommand(a.surveyRunCommand(), a.surveyReportCommand(), a.surveyCompareCommand())
 	return cmd
@@ -37,7 +37,7 @@ func (a *app) surveyCommand() *cobra.Command {
 
 func (a *app) surveyRunCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "run LIST --vantage NAME --out FILE.jsonl", Args: cobra.ExactArgs(1),
+		Use: "run LIST --vantage NAME --out FILE.jsonl", Args: takes(1, 1),
 		Short: message.HelpSurveyRun(),
 		Long:  message.HelpSurveyRunLong(),
 	}
@@ -140,7 +140,7 @@ func (a *app) runSurvey(ctx context.Context, surveyor *survey.Surveyor, sites []
 }
 
 func (a *app) surveyReportCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "report FILE.jsonl", Short: message.HelpSurveyReport(), Args: cobra.ExactArgs(1)}
+	cmd := &cobra.Command{Use: "report FILE.jsonl", Short: message.HelpSurveyReport(), Args: takes(1, 1)}
 	format := addFormat(cmd, "csv", "html")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		summary, err := survey.Summarize(args[0])
@@ -163,7 +163,7 @@ func (a *app) surveyReportCommand() *cobra.Command {
 }
 
 func (a *app) surveyCompareCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "compare A.jsonl B.jsonl", Short: message.HelpSurveyCompare(), Args: cobra.ExactArgs(2)}
+	cmd := &cobra.Command{Use: "compare A.jsonl B.jsonl", Short: message.HelpSurveyCompare(), Args: takes(2, 2)}
 	format := addFormat(cmd, "csv", "html")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		comparison, err := survey.Compare(args[0], args[1])

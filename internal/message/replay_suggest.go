@@ -1,6 +1,6 @@
 package message
 
-// What "replay --suggest" says of its room to spare, of heavy bots and of floods.
+// What "replay --suggest" says of its room to spare and of heavy bots.
 var (
 	SuggestVerdict = with2[string, int](
 		"These budgets leave room to spare. In this log, they refuse no search crawler, and at most "+
@@ -18,12 +18,4 @@ var (
 	SuggestBotRate         = with2[string, string]("Both suggestions slow {bots} to {rate}.")
 	SuggestBlockIsAChoice  = text("Whether you want such bots at all is your choice, so the lines for that are comments in the " +
 		"YAML.")
-	SuggestFlood = with1[int]("{count} addresses each asked for one page and nothing else, mostly for one kind of URL. No " +
-		"limit by address holds such a flood.")
-	SuggestFloodRoute = with3[string, string, string](
-		"The route in the YAML would refuse {flood} of those requests, {visitors} of other visitors and " +
-			"{search} of search crawlers.")
-	SuggestFloodCost = text("The route is a comment, because people who ask for such a URL during a flood are refused too. " +
-		"Before you use it, disallow those URLs in robots.txt.")
-	SuggestFloodTooSlow = text("These requests come so slowly that no route is suggested.")
 )

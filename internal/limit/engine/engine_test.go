@@ -39,10 +39,10 @@ type story struct {
 	fail   func(format string, args ...any)
 }
 
-func begin(fail func(string, ...any), settings engine.Settings) *story {
+func begin(fail func(string, ...any), settings engine.Config) *story {
 	s := &story{fail: fail}
 	var err error
-	s.policy, err = engine.Compile(settings)
+	s.policy, err = engine.Compile(&settings)
 	if err != nil {
 		fail("%v", err)
 	}
@@ -94,7 +94,7 @@ func (s *story) gets(want int, c client, line string) (refusal engine.Decision) 
 func TestPagesSpendNoOtherBudget(t *testing.T) {
 	s := begin(
 		t.Fatalf,
-		engine.Settings{
+		engine.Config{
 			Budgets:      engine.Budgets{Visitor: slow(2), Search: slow(9)},
 			CrawlerFiles: []string{"/forum.php?mod=rss"},
 			AssetPaths:   []string{"/thumb"},
@@ -124,7 +124,7 @@ func TestPagesSpendNoOtherBudget(t *testing.T) {
 }
 
 func TestEachSortOfClientHasItsOwnBudget(t *testing.T) {
-	s := begin(t.Fatalf, engine.Settings{
+	s := begin(t.Fatalf, engine.Config{
 		Budgets:  engine.Budgets{Visitor: slow(2), Search: slow(9), AI: slow(4), SEO: slow(1), Fetcher: slow(6)},
 		Crawlers: map[string]engine.Crawler{"BAIDUSPIDER": {Status: 503}, "ccbot": {Burst: new(0)}},
 		Allow:    []string{"198.18.1.0/24"},
@@ -177,9 +177,9 @@ func TestRoutes(t *testing.T) {
 		"/videos/a.mp4":             3, "/videos/sitemap.xml": 201, "/feed/": 4, "/robots.txt": 1000,
 		"/?color=a&size_eu=1": 5, "/?color%5B%5D=a&Color[]=b": 5, "/?color=a&sort=up": 201,
 	} {
-		begin(t.Errorf, engine.Settings{Routes: routes}).gets(want, visitor, line)
+		begin(t.Errorf, engine.Config{Routes: routes}).gets(want, visitor, line)
 	}
-	s := begin(t.Fatalf, engine.Settings{Routes: routes})
+	s := begin(t.Fatalf, engine.Config{Routes: routes})
 	s.gets(5, visitor, "/?color=a&color=b")
 	s.gets(0, client{number: 9}, "/?color=a&color=c")
 	s.gets(196, visitor, "/")
@@ -194,7 +194,7 @@ func TestACrawlerThatKeepsMeetingAShapeEarnsADisallowLine(t *testing.T) {
 	} {
 		route.Per = "all"
 		route.Rate = "1r/m"
-		s := begin(t.Fatalf, engine.Settings{Routes: []engine.Route{route}})
+		s := begin(t.Fatalf, engine.Config{Routes: []engine.Route{route}})
 		for range 30 {
 			s.ask(googlebot, "/shop?a=1&b=2")
 		}
@@ -206,7 +206,7 @@ func TestACrawlerThatKeepsMeetingAShapeEarnsADisallowLine(t *testing.T) {
 }
 
 func TestAssetsThatArePagesCountAsPagesForAWhile(t *testing.T) {
-	s := begin(t.Fatalf, engine.Settings{Budgets: engine.Budgets{Visitor: slow(2)}})
+	s := begin(t.Fatalf, engine.Config{Budgets: engine.Budgets{Visitor: slow(2)}})
 	admitted := 0
 	for range 100 {
 		if s.ask(visitor, "/index.php/1.png").RetryAfter == 0 {
@@ -223,7 +223,7 @@ func TestAssetsThatArePagesCountAsPagesForAWhile(t *testing.T) {
 }
 
 func TestAURLRefusedForADayGetsThroughWithinAnAllowance(t *testing.T) {
-	s := begin(t.Fatalf, engine.Settings{Budgets: engine.Budgets{Search: slow(0), Overdue: slow(1)}})
+	s := begin(t.Fatalf, engine.Config{Budgets: engine.Budgets{Search: slow(0), Overdue: slow(1)}})
 	round := func() (admitted []string) {
 		s.ask(googlebot, "/")
 		for i := range 3 {
@@ -253,19 +253,19 @@ func TestAURLRefusedForADayGetsThroughWithinAnAllowance(t *testing.T) {
 }
 
 func TestMaintenanceAndDryRun(t *testing.T) {
-	s := begin(t.Fatalf, engine.Settings{Maintenance: true, Allow: []string{"198.18.0.9"}})
+	s := begin(t.Fatalf, engine.Config{Maintenance: true, Allow: []string{"198.18.0.9"}})
 	if d := s.gets(0, googlebot, "/sitemap.xml"); d.Status != 503 || d.Verdict != budget.Rejected {
 		t.Errorf("maintenance gives %+v", d)
 	}
 	s.gets(1000, googlebot, "/robots.txt")
 	s.gets(1000, client{number: 9}, "/")
-	if d := begin(t.Fatalf, engine.Settings{DryRun: true}).gets(201, visitor, "/"); d.Verdict != budget.RejectedDryRun {
+	if d := begin(t.Fatalf, engine.Config{DryRun: true}).gets(201, visitor, "/"); d.Verdict != budget.RejectedDryRun {
 		t.Errorf("a dry run gives %+v", d)
 	}
 }
 
 func TestRanks(t *testing.T) {
-	s := begin(t.Fatalf, engine.Settings{})
+	s := begin(t.Fatalf, engine.Config{})
 	for _, c := range []struct {
 		client
 		line string

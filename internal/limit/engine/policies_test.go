@@ -55,7 +55,7 @@ func TestNoPolicyRefusesRobotsTxtOrBlocksASearchCrawlerThatItDoesNotName(t *test
 	rapid.Check(t, func(t *rapid.T) {
 		top := someHost.Draw(t, "top")
 		shop := someHost.Draw(t, "shop")
-		s := begin(t.Fatalf, engine.Settings{
+		s := begin(t.Fatalf, engine.Config{
 			Block: top.Block, EnforceRobots: *top.EnforceRobots, Crawlers: top.Crawlers, Hosts: map[string]engine.Host{"shop.test": shop},
 			Maintenance: rapid.Bool().Draw(t, "maintenance"),
 		})
@@ -86,7 +86,7 @@ func TestAClaimGainsNoMoreThanTheDocsSay(t *testing.T) {
 		policy := someHost.Draw(t, "policy")
 		b := rapid.SliceOfN(someBudget, 4, 4).Draw(t, "budgets")
 		visitor, search, unconfirmed, assets := b[0], b[1], b[2], b[3]
-		s := begin(t.Fatalf, engine.Settings{
+		s := begin(t.Fatalf, engine.Config{
 			Budgets: engine.Budgets{Visitor: visitor, Search: search, Unconfirmed: unconfirmed, Assets: assets},
 			Block:   policy.Block, EnforceRobots: *policy.EnforceRobots, Crawlers: policy.Crawlers,
 		})
@@ -127,14 +127,14 @@ func TestAClaimGainsNoMoreThanTheDocsSay(t *testing.T) {
 }
 
 func TestABadPolicyNamesItsKeyAndItsCause(t *testing.T) {
-	crawlers := func(name string, c engine.Crawler) engine.Settings {
-		return engine.Settings{Crawlers: map[string]engine.Crawler{name: c}}
+	crawlers := func(name string, c engine.Crawler) engine.Config {
+		return engine.Config{Crawlers: map[string]engine.Crawler{name: c}}
 	}
-	exempt := func(e engine.Exemption) engine.Settings { return engine.Settings{Exempt: []engine.Exemption{e}} }
-	host := func(name string, h engine.Host) engine.Settings {
-		return engine.Settings{Hosts: map[string]engine.Host{name: h}}
+	exempt := func(e engine.Exemption) engine.Config { return engine.Config{Exempt: []engine.Exemption{e}} }
+	host := func(name string, h engine.Host) engine.Config {
+		return engine.Config{Hosts: map[string]engine.Host{name: h}}
 	}
-	for want, settings := range map[string]engine.Settings{
+	for want, settings := range map[string]engine.Config{
 		"block.1: this would take the site out":         {Block: []string{"AI", "Search"}},
 		"block.0: fetchers act for people":              {Block: []string{"fetcher"}},
 		"crawlers: {GPTBot: {block: true}}":             {Block: []string{"gptbot"}},
@@ -143,8 +143,8 @@ func TestABadPolicyNamesItsKeyAndItsCause(t *testing.T) {
 		`crawlers.A.agent: "Acme*" has a wildcard`:      crawlers("A", engine.Crawler{Agent: "Acme*"}),
 		"crawlers.A b: a name is made of":               crawlers("A b", engine.Crawler{Agent: "Acme"}),
 		`crawlers.GPTBot.purpose: "evil" is not`:        crawlers("GPTBot", engine.Crawler{Purpose: "evil"}),
-		"crawlers.A.networks: it is empty":              crawlers("A", engine.Crawler{Agent: "Acme", Networks: &[]string{}}),
-		"crawlers.Googlebot.networks: its operator":     crawlers("Googlebot", engine.Crawler{Networks: &[]string{"192.0.2.1"}}),
+		"crawlers.A.networks: it is empty":              crawlers("A", engine.Crawler{Agent: "Acme", Networks: []string{}}),
+		"crawlers.Googlebot.networks: its operator":     crawlers("Googlebot", engine.Crawler{Networks: []string{"192.0.2.1"}}),
 		"exempt.0: it needs a path":                     exempt(engine.Exemption{}),
 		"exempt.0: header and value go together":        exempt(engine.Exemption{Header: "X-Key"}),
 		"exempt.0.header: the origin needs this header": exempt(engine.Exemption{Header: "user-agent", Value: "hush"}),
@@ -157,7 +157,7 @@ func TestABadPolicyNamesItsKeyAndItsCause(t *testing.T) {
 		"hosts.a.test.budgets.ai.rate:":                 host("a.test", engine.Host{Budgets: engine.Budgets{AI: engine.Budget{Rate: "x"}}}),
 		"this host is set twice":                        {Hosts: map[string]engine.Host{"a.test": {}, "A.test.": {}}},
 	} {
-		_, err := engine.Compile(settings)
+		_, err := engine.Compile(&settings)
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hush") {
 			t.Errorf("got %v, want %s", err, want)
 		}
@@ -165,7 +165,7 @@ func TestABadPolicyNamesItsKeyAndItsCause(t *testing.T) {
 }
 
 func TestADecisionAllocatesNothingForVisitorsOrVerifiedCrawlers(t *testing.T) {
-	for _, settings := range []engine.Settings{{}, {
+	for _, settings := range []engine.Config{{}, {
 		Block: []string{"ai"}, EnforceRobots: true, Exempt: []engine.Exemption{{Path: "/healthz"}, {Header: "X-Key", Value: "secret"}},
 		Hosts: map[string]engine.Host{"*.shop.test": {}},
 	}} {

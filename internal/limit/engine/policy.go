@@ -27,10 +27,10 @@ type Policy struct {
 }
 
 // Compile checks settings. Its error is a *KeyError.
-func Compile(s Settings) (*Policy, error) {
+func Compile(s *Config) (*Policy, error) {
 	var problems Problems
 	p := &Policy{
-		status:      problems.status("refusal.status", s.Status, http.StatusTooManyRequests),
+		status:      problems.status("refusal.status", s.Refusal.Status, http.StatusTooManyRequests),
 		maintenance: s.Maintenance,
 		dryRun:      s.DryRun,
 	}

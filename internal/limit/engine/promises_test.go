@@ -42,7 +42,7 @@ var (
 func TestThePromisesHoldForAnyOrderOfRequests(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		b := rapid.SliceOfN(someBudget, 8, 8).Draw(t, "budgets")
-		s := begin(t.Fatalf, engine.Settings{
+		s := begin(t.Fatalf, engine.Config{
 			Budgets: engine.Budgets{Visitor: b[0], Search: b[1], AI: b[2], Fetcher: b[3], Files: b[4], Assets: b[5]},
 			Routes: []engine.Route{
 				{Path: "/login", Rate: b[6].Rate, Burst: *b[6].Burst},

@@ -25,13 +25,13 @@ func TestTheCrawlersOfTheFirstReleaseKeepTheirBudgets(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	plain := begin(t.Fatalf, engine.Settings{})
+	plain := begin(t.Fatalf, engine.Config{})
 	for _, row := range rows[1:] {
 		name, purpose, owner := row[0], row[1], strings.ReplaceAll(row[2], " ", "-")
 		if purpose == "search" {
 			owner = name
 		}
-		named := begin(t.Fatalf, engine.Settings{Crawlers: map[string]engine.Crawler{name: {Rate: "1r/m", Burst: new(0), Status: 503}}})
+		named := begin(t.Fatalf, engine.Config{Crawlers: map[string]engine.Crawler{name: {Rate: "1r/m", Burst: new(0), Status: 503}}})
 		named.askVerified(strings.Split(row[3], "|")[0])
 		for token := range strings.SplitSeq(row[3], "|") {
 			if d := plain.askVerified(token); d.BudgetName() != purpose+":"+owner {
@@ -46,7 +46,7 @@ func TestTheCrawlersOfTheFirstReleaseKeepTheirBudgets(t *testing.T) {
 
 func TestAPartOfACrawlerTakesItsRateButNotItsBlock(t *testing.T) {
 	const metrika = "Mozilla/5.0 (compatible; YandexMetrika/2.0; +http://yandex.com/bots)"
-	s := begin(t.Fatalf, engine.Settings{Crawlers: map[string]engine.Crawler{
+	s := begin(t.Fatalf, engine.Config{Crawlers: map[string]engine.Crawler{
 		"YandexBot": {Rate: "1r/m", Burst: new(0)}, "DotBot": {Block: new(true)},
 		"SemrushBot": {Rate: "1r/m"}, "SiteAuditBot": {Rate: "5r/s"},
 	}})
@@ -67,7 +67,7 @@ func TestAPartOfACrawlerTakesItsRateButNotItsBlock(t *testing.T) {
 }
 
 func TestClaimsToBeTheSmallEnginesShareOnePool(t *testing.T) {
-	s := begin(t.Fatalf, engine.Settings{Budgets: engine.Budgets{Visitor: slow(2), Unconfirmed: slow(4)}})
+	s := begin(t.Fatalf, engine.Config{Budgets: engine.Budgets{Visitor: slow(2), Unconfirmed: slow(4)}})
 	s.gets(3+5, client{1, "MojeekBot", crawler.Unconfirmed}, "/")
 	s.gets(3, client{2, "Qwantbot", crawler.Unconfirmed}, "/")
 	s.gets(3+5, client{3, "Sogou", crawler.Unconfirmed}, "/")

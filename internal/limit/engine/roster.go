@@ -76,6 +76,9 @@ func (r *roster) sorted() []*entry {
 }
 
 func (c Crawler) over(base Crawler) Crawler {
+	if c.Networks == nil {
+		c.Networks = base.Networks
+	}
 	return Crawler{
 		Rate:     cmp.Or(c.Rate, base.Rate),
 		Burst:    cmp.Or(c.Burst, base.Burst),
@@ -83,7 +86,7 @@ func (c Crawler) over(base Crawler) Crawler {
 		Block:    cmp.Or(c.Block, base.Block),
 		Purpose:  cmp.Or(c.Purpose, base.Purpose),
 		Agent:    cmp.Or(c.Agent, base.Agent),
-		Networks: cmp.Or(c.Networks, base.Networks),
+		Networks: c.Networks,
 	}
 }
 
@@ -115,7 +118,7 @@ func (e *entry) compile(key string, problems *Problems) {
 			errtext.Sprintf("%q is not a purpose: it is search, ai, seo, fetcher or other", e.Purpose))
 	}
 	if e.Networks != nil {
-		networks, err := ranges.ParsePrefixes(*e.Networks)
+		networks, err := ranges.ParsePrefixes(e.Networks)
 		problems.Check(key+".networks", err)
 		problems.Require(key+".networks", len(networks) > 0, "it is empty, which would make every such crawler a fake")
 		problems.Require(key+".networks", c.Proof.List == nil,

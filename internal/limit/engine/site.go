@@ -26,7 +26,7 @@ type site struct {
 	policies sync.Map
 }
 
-func (p *Policy) compileSites(s Settings, problems *Problems) {
+func (p *Policy) compileSites(s *Config, problems *Problems) {
 	top := Host{Budgets: s.Budgets, Crawlers: s.Crawlers, Block: s.Block, EnforceRobots: &s.EnforceRobots, Exempt: s.Exempt}
 	p.top = compileSite("", top, &site{status: p.status, roster: &roster{}}, problems)
 	p.hosts = HostMap[*site]{}

@@ -24,7 +24,7 @@ type site struct {
 }
 
 // withSite runs a test on a clock that stands still unless the test sleeps.
-func withSite(t *testing.T, config limiter.Config, test func(*testing.T, *site)) {
+func withSite(t *testing.T, config engine.Config, test func(*testing.T, *site)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
 		config.Offline = true
@@ -86,7 +86,7 @@ func TestTheDefaultsPassWhatOnePersonDoesAndAReload(t *testing.T) {
 		"a page and prefetches": {46, "GET", "/section/1?_rsc=k1"},
 		"a page of API calls":   {92, "GET", "/api/items/1"},
 	} {
-		withSite(t, limiter.Config{}, func(t *testing.T, s *site) {
+		withSite(t, engine.Config{}, func(t *testing.T, s *site) {
 			want := 2 * click.requests
 			got := s.repeat(t.Context(), want, click.method, click.target)
 			if got != want {
@@ -97,7 +97,7 @@ func TestTheDefaultsPassWhatOnePersonDoesAndAReload(t *testing.T) {
 }
 
 func TestTheDefaultsHoldAScraperToFivePagesASecond(t *testing.T) {
-	withSite(t, limiter.Config{}, func(t *testing.T, s *site) {
+	withSite(t, engine.Config{}, func(t *testing.T, s *site) {
 		s.repeat(t.Context(), 300, "GET", "/item")
 		for range 60 {
 			time.Sleep(time.Second)
@@ -110,7 +110,7 @@ func TestTheDefaultsHoldAScraperToFivePagesASecond(t *testing.T) {
 }
 
 // tight admits ten pages of a visitor, and three pages of the shop in all.
-func tight() (config limiter.Config) {
+func tight() (config engine.Config) {
 	config.Budgets.Visitor = engine.Budget{Rate: "6r/m", Burst: new(9)}
 	config.Routes = []engine.Route{{Path: "/shop", Per: "all", Rate: "6r/m", Burst: 2}}
 	config.AssetPaths = []string{"/tiles"}

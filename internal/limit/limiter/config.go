@@ -1,11 +1,9 @@
 package limiter
 
 import (
-	"cmp"
 	"net/http"
 	"regexp"
 
-	"github.com/crawlbrake/crawlbrake/internal/budget"
 	"github.com/crawlbrake/crawlbrake/internal/errtext"
 	"github.com/crawlbrake/crawlbrake/internal/limit/engine"
 	"github.com/crawlbrake/crawlbrake/internal/web/clientaddr"
@@ -13,76 +11,16 @@ import (
 	"github.com/crawlbrake/crawlbrake/internal/web/ranges"
 )
 
-// Config has the fields of crawlbrake.Config, which documents them.
-type Config struct {
-	TrustedProxies []string `yaml:"trusted_proxies"`
-	ClientIPHeader string   `yaml:"client_ip_header"`
-	CDN            string   `yaml:"cdn"`
-	Allow          []string `yaml:"allow"`
-
-	Budgets      engine.Budgets            `yaml:"budgets"`
-	Crawlers     map[string]engine.Crawler `yaml:"crawlers"`
-	Routes       []engine.Route            `yaml:"routes"`
-	CrawlerFiles []string                  `yaml:"crawler_files"`
-	AssetPaths   []string                  `yaml:"asset_paths"`
-
-	Refusal     Refusal `yaml:"refusal"`
-	Shedding    *bool   `yaml:"shedding"`
-	Maintenance bool    `yaml:"maintenance"`
-	DryRun      bool    `yaml:"dry_run"`
-
-	MaxKeys  int    `yaml:"max_keys"`
-	StateDir string `yaml:"state_dir"`
-	Offline  bool   `yaml:"offline"`
-	Resolver string `yaml:"resolver"`
-	Ranges   string `yaml:"ranges"`
-
-	Block         []string               `yaml:"block"`
-	EnforceRobots bool                   `yaml:"enforce_robots"`
-	Exempt        []engine.Exemption     `yaml:"exempt"`
-	Hosts         map[string]engine.Host `yaml:"hosts"`
-}
-
-// Refusal has the fields of crawlbrake.Refusal, which documents them.
-type Refusal struct {
-	Status   int    `yaml:"status"`
-	Body     string `yaml:"body"`
-	BodyFile string `yaml:"body_file"`
-}
-
 const leastKeys, mostKeys = 1 << 10, 1 << 28
 
-// Policy returns the part of a config that the engine decides by.
-func (c *Config) Policy() (*engine.Policy, error) {
-	return engine.Compile(engine.Settings{
-		Budgets:      c.Budgets,
-		Crawlers:     c.Crawlers,
-		Routes:       c.Routes,
-		Allow:        c.Allow,
-		CrawlerFiles: c.CrawlerFiles,
-		AssetPaths:   c.AssetPaths,
-		Status:       c.Refusal.Status,
-		Maintenance:  c.Maintenance,
-		DryRun:       c.DryRun,
-
-		Block:         c.Block,
-		EnforceRobots: c.EnforceRobots,
-		Exempt:        c.Exempt,
-		Hosts:         c.Hosts,
-	})
-}
-
-// Keys returns MaxKeys, or its default.
-func (c *Config) Keys() int { return cmp.Or(c.MaxKeys, budget.DefaultKeys) }
-
-// Network says where crawlers are verified.
-func (c *Config) Network() crawler.Network {
+// NetworkOf says where crawlers are verified.
+func NetworkOf(c *engine.Config) crawler.Network {
 	return crawler.Network{Offline: c.Offline, Resolver: c.Resolver, RangesDir: c.Ranges, StateDir: c.StateDir}
 }
 
 // Check finds a bad value without starting anything. Its error is an *engine.KeyError.
-func (c *Config) Check() error {
-	_, err := c.compile(nil)
+func Check(c *engine.Config) error {
+	_, err := compile(c, nil)
 	return err
 }
 
@@ -98,8 +36,8 @@ type setup struct {
 
 var headerName = regexp.MustCompile(`^[A-Za-z0-9_-]*$`)
 
-func (c *Config) compile(verifier *crawler.Verifier) (*setup, error) {
-	policy, err := c.Policy()
+func compile(c *engine.Config, verifier *crawler.Verifier) (*setup, error) {
+	policy, err := engine.Compile(c)
 	problems := engine.Problems{Err: err}
 	proxies, err := ranges.ParsePrefixes(c.TrustedProxies)
 	problems.Check("trusted_proxies", err)
@@ -124,7 +62,7 @@ func (c *Config) compile(verifier *crawler.Verifier) (*setup, error) {
 		leastKeys <= c.Keys() && c.Keys() <= mostKeys,
 		errtext.Sprintf("it is from %d to %d", leastKeys, mostKeys),
 	)
-	refusal := c.Refusal.page(&problems)
+	refusal := pageOf(c.Refusal, &problems)
 	if problems.Err != nil || verifier == nil {
 		return nil, problems.Err
 	}

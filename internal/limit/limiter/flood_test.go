@@ -12,6 +12,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/crawlbrake/crawlbrake/internal/limit/engine"
 	"github.com/crawlbrake/crawlbrake/internal/limit/limiter"
 	"github.com/crawlbrake/crawlbrake/internal/testutil/testprog"
 )
@@ -23,7 +24,7 @@ type traffic struct {
 	all     sync.WaitGroup
 }
 
-func newTraffic(t *testing.T, config limiter.Config, origin http.HandlerFunc) *traffic {
+func newTraffic(t *testing.T, config engine.Config, origin http.HandlerFunc) *traffic {
 	tr := &traffic{}
 	config.Offline = true
 	l, err := limiter.New(config, limiter.Options{Log: slog.New(slog.NewTextHandler(&tr.log, nil))})
@@ -69,7 +70,7 @@ func TestAScraperIsShedAndLoggedWhileAReaderAndAnEditorAreServed(t *testing.T) {
 	const end = 45 * time.Second
 	for target, pattern := range map[string]string{"/shop/?color=#&size=m": "/shop?*&*", "/shop/color-#/size-m/": "/shop/*/*"} {
 		synctest.Test(t, func(t *testing.T) {
-			tr := newTraffic(t, limiter.Config{}, fourWorkers())
+			tr := newTraffic(t, engine.Config{}, fourWorkers())
 			scraper := tr.send("http://shop.example"+target, "2001:db8:1:#::1", 50*time.Millisecond, 0, end)
 			readers := tr.send("http://shop.example/post-3/", "2001:db8:2:#::1", 400*time.Millisecond, 12*time.Second, end)
 			editor := tr.send("http://shop.example/wp-admin/post.php?post=5&action=edit", "2001:db8:3::1", time.Second, 12*time.Second, end)
@@ -90,7 +91,7 @@ func TestAScraperIsShedAndLoggedWhileAReaderAndAnEditorAreServed(t *testing.T) {
 
 func TestADryRunOnlyLogsWhatItWouldShed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var config limiter.Config
+		var config engine.Config
 		config.DryRun = true
 		tr := newTraffic(t, config, fourWorkers())
 		scraper := tr.send("/shop/?color=#", "2001:db8:1:#::1", 50*time.Millisecond, 0, 10*time.Second)
@@ -106,7 +107,7 @@ func TestAFailingHostGetsNobodyOnAnotherRefused(t *testing.T) {
 	for _, failsAfter := range []time.Duration{0, time.Second, 3 * time.Second} {
 		synctest.Test(t, func(t *testing.T) {
 			start := time.Now()
-			tr := newTraffic(t, limiter.Config{}, func(w http.ResponseWriter, r *http.Request) {
+			tr := newTraffic(t, engine.Config{}, func(w http.ResponseWriter, r *http.Request) {
 				switch {
 				case r.URL.Path == "/poll":
 					time.Sleep(4*time.Second + 7*time.Since(start)%(8*time.Second))

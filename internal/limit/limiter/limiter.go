@@ -55,8 +55,8 @@ type Limiter struct {
 }
 
 // New returns a limiter, which must be closed.
-func New(config Config, options Options) (*Limiter, error) {
-	if err := config.Check(); err != nil {
+func New(config engine.Config, options Options) (*Limiter, error) {
+	if err := Check(&config); err != nil {
 		return nil, err
 	}
 	log := cmp.Or(options.Log, slog.Default())
@@ -86,21 +86,21 @@ func New(config Config, options Options) (*Limiter, error) {
 
 // Apply changes the settings, and keeps all buckets and copies of robots.txt.
 // It ignores a change of MaxKeys or StateDir. After an error, nothing has changed.
-func (l *Limiter) Apply(config Config) error {
+func (l *Limiter) Apply(config engine.Config) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if err := config.Check(); err != nil {
+	if err := Check(&config); err != nil {
 		return err
 	}
 	needsRestart := config.Keys() != l.keys || config.StateDir != l.stateDir
 	config.StateDir = l.stateDir
 	old := l.setup.Load()
-	network := config.Network()
+	network := NetworkOf(&config)
 	verifier, err := l.verifierFor(network, old)
 	if err != nil {
 		return err
 	}
-	next, err := config.compile(verifier)
+	next, err := compile(&config, verifier)
 	if err != nil {
 		return err
 	}
@@ -138,7 +138,7 @@ func (l *Limiter) verifierFor(network crawler.Network, old *setup) (*crawler.Ver
 	return verifier, err
 }
 
-// OpenVerifier is Network.Open, with an error that names its key. Config.Check finds all other causes.
+// OpenVerifier is Network.Open, with an error that names its key. Check finds all other causes.
 func OpenVerifier(network crawler.Network, log *slog.Logger) (*crawler.Verifier, error) {
 	verifier, err := network.Open(log)
 	if err != nil {

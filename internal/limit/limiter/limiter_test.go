@@ -7,6 +7,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/crawlbrake/crawlbrake/internal/limit/engine"
 	"github.com/crawlbrake/crawlbrake/internal/limit/limiter"
 	"github.com/crawlbrake/crawlbrake/internal/testutil/testprog"
 )
@@ -14,7 +15,7 @@ import (
 func TestMaintenanceWarnsAfterADayUntilItEnds(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var log testprog.Buffer
-		config := limiter.Config{Offline: true}
+		config := engine.Config{Offline: true}
 		config.Maintenance = true
 		l, err := limiter.New(config, limiter.Options{Log: slog.New(slog.NewTextHandler(&log, nil))})
 		testprog.Must(t, err)

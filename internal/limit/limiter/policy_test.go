@@ -14,6 +14,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/crawlbrake/crawlbrake/internal/limit/engine"
 	"github.com/crawlbrake/crawlbrake/internal/limit/limiter"
 	"github.com/crawlbrake/crawlbrake/internal/testutil/crawlertest"
 	"github.com/crawlbrake/crawlbrake/internal/testutil/testprog"
@@ -44,7 +45,7 @@ type guarded struct {
 
 func withPolicy(t *testing.T, settings, robotsText string, test func(*guarded)) {
 	t.Helper()
-	config := limiter.Config{Offline: true}
+	config := engine.Config{Offline: true}
 	testprog.Must(t, yaml.Unmarshal([]byte(settings), &config))
 	config.Ranges = crawlertest.Ranges(t, map[string]string{"googlebot": "66.249.64.0/20", "gptbot": "20.171.207.0/24"})
 	synctest.Test(t, func(t *testing.T) {

@@ -23,7 +23,7 @@ type refusalPage struct {
 	contentType, length string
 }
 
-func (r Refusal) page(problems *engine.Problems) refusalPage {
+func pageOf(r engine.Refusal, problems *engine.Problems) refusalPage {
 	key := "refusal.body"
 	body := []byte(cmp.Or(r.Body, defaultRefusal))
 	contentType := ""

@@ -15,7 +15,7 @@ import (
 
 const robotsRules = "User-agent: *\nDisallow: /private\n"
 
-func robotsSite(t *testing.T, config limiter.Config, origin http.HandlerFunc) http.Handler {
+func robotsSite(t *testing.T, config engine.Config, origin http.HandlerFunc) http.Handler {
 	config.Offline = true
 	config.Budgets.Search = engine.Budget{Rate: "1r/m", Burst: new(2)}
 	l, err := limiter.New(config, limiter.Options{Log: slog.New(slog.DiscardHandler)})
@@ -44,7 +44,7 @@ func TestGooglebotGetsTheAnswerToItsOwnRequest(t *testing.T) {
 	} {
 		for _, isDryRun := range []bool{false, true} {
 			synctest.Test(t, func(t *testing.T) {
-				site := robotsSite(t, limiter.Config{DryRun: isDryRun}, func(w http.ResponseWriter, r *http.Request) {
+				site := robotsSite(t, engine.Config{DryRun: isDryRun}, func(w http.ResponseWriter, r *http.Request) {
 					if isAdmitted(r) {
 						_, _ = io.WriteString(w, robotsRules)
 					} else {
@@ -63,7 +63,7 @@ func TestGooglebotGetsTheAnswerToItsOwnRequest(t *testing.T) {
 
 func TestInADryRunNoCopyStandsIn(t *testing.T) {
 	status := http.StatusOK
-	site := robotsSite(t, limiter.Config{DryRun: true}, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(status) })
+	site := robotsSite(t, engine.Config{DryRun: true}, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(status) })
 	for _, status = range []int{200, 503, 404} {
 		for range 30 {
 			w := httptest.NewRecorder()
@@ -93,7 +93,7 @@ func TestPagesCannotGetTheTargetOfARedirectRefused(t *testing.T) {
 	} {
 		for _, inMaintenance := range []bool{false, true} {
 			synctest.Test(t, func(t *testing.T) {
-				config := limiter.Config{Maintenance: inMaintenance, StateDir: t.TempDir()}
+				config := engine.Config{Maintenance: inMaintenance, StateDir: t.TempDir()}
 				origin := func(w http.ResponseWriter, r *http.Request) {
 					switch {
 					case r.Header.Get("X-Origin-Verify") == "":

@@ -36,7 +36,7 @@ type File struct {
 	Redis     string   `yaml:"redis"`
 	TLS       TLS      `yaml:"tls"`
 	Timeouts  Timeouts `yaml:"timeouts"`
-	limiter.Config
+	engine.Config
 
 	// ForwardAuth answers another proxy's auth requests, in place of passing requests to Upstream.
 	ForwardAuth bool `yaml:"forward_auth"`
@@ -92,7 +92,7 @@ func Load(path string) (*File, error) {
 			*name = filepath.Join(filepath.Dir(path), *name)
 		}
 	}
-	return f, f.Locate(f.Check())
+	return f, f.Locate(limiter.Check(&f.Config))
 }
 
 // Locate puts the file's name before an error, with the line if it is about a key.
@@ -133,7 +133,7 @@ func (f *File) CheckProxy() error {
 	problems.Require("tls", (f.TLS.Cert == "") == (f.TLS.Key == ""), "it needs both cert and key")
 	t := f.Timeouts
 	problems.Require("timeouts", min(t.Header, t.Client, t.Upstream, t.Shutdown) > 0, "each must be above zero")
-	return cmp.Or(problems.Err, f.Check())
+	return cmp.Or(problems.Err, limiter.Check(&f.Config))
 }
 
 func checkAddress(address string) error {

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"net/http"
 
+	"github.com/crawlbrake/crawlbrake/internal/limit/engine"
 	"github.com/crawlbrake/crawlbrake/internal/serve/config"
 )
 
@@ -29,7 +30,7 @@ func warnOfMode(file *config.File, log *slog.Logger) {
 	if file.ForwardAuth && enforces {
 		log.Warn("enforce_robots does nothing in forward-auth mode, which never sees robots.txt")
 	}
-	if policy, err := file.Policy(); file.ForwardAuth && err == nil && len(policy.SecretHeaders()) > 0 {
+	if policy, err := engine.Compile(&file.Config); file.ForwardAuth && err == nil && len(policy.SecretHeaders()) > 0 {
 		log.Warn("in forward-auth mode, your own proxy must pass an exempt header to crawlbrake, and keep it from the origin")
 	}
 }

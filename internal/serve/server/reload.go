@@ -22,8 +22,8 @@ func Check(file *config.File, log *slog.Logger) error {
 		problems.Check("access_log", err)
 	}
 	warnOfMode(file, log)
-	network := file.Network()
-	if policy, err := file.Policy(); err == nil {
+	network := limiter.NetworkOf(&file.Config)
+	if policy, err := engine.Compile(&file.Config); err == nil {
 		policy.Warn(log, !network.IsOffline())
 	}
 	network.StateDir = ""
@@ -44,7 +44,7 @@ func loadCertificate(file *config.File) (*tls.Certificate, error) {
 }
 
 // apply does all that can fail before it changes anything.
-func (s *Server) apply(file *config.File, setLimits func(limiter.Config) error) error {
+func (s *Server) apply(file *config.File, setLimits func(engine.Config) error) error {
 	certificate, err := loadCertificate(file)
 	if err != nil {
 		return err

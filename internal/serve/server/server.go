@@ -60,7 +60,7 @@ func Start(load func() (*config.File, error), log *slog.Logger) (*Server, error)
 }
 
 func (s *Server) start(file *config.File) error {
-	err := s.apply(file, func(settings limiter.Config) (err error) {
+	err := s.apply(file, func(settings engine.Config) (err error) {
 		options := limiter.Options{Log: s.log, Observe: s.observe}
 		if file.Redis != "" {
 			target, _ := redisbudget.Parse(file.Redis) // apply has checked it

@@ -8,7 +8,6 @@ import (
 	"github.com/crawlbrake/crawlbrake/internal/audit/logs/accesslog"
 	"github.com/crawlbrake/crawlbrake/internal/budget"
 	"github.com/crawlbrake/crawlbrake/internal/limit/engine"
-	"github.com/crawlbrake/crawlbrake/internal/limit/limiter"
 	"github.com/crawlbrake/crawlbrake/internal/message"
 	"github.com/crawlbrake/crawlbrake/internal/web/crawler"
 	"github.com/crawlbrake/crawlbrake/internal/web/endpoint"
@@ -24,13 +23,13 @@ type engineLimiter struct {
 }
 
 // Crawlbrake returns the limiter that "crawlbrake serve" would be with a config.
-func Crawlbrake(config *limiter.Config) (Limiter, error) {
+func Crawlbrake(config *engine.Config) (Limiter, error) {
 	return CrawlbrakeWithRobots(config, nil)
 }
 
 // CrawlbrakeWithRobots also takes the robots.txt of every host, for enforce_robots. It may be nil.
-func CrawlbrakeWithRobots(config *limiter.Config, file *robots.File) (Limiter, error) {
-	policy, err := config.Policy()
+func CrawlbrakeWithRobots(config *engine.Config, file *robots.File) (Limiter, error) {
+	policy, err := engine.Compile(config)
 	l := &engineLimiter{policy: policy, keys: config.Keys(), sheds: config.Shedding == nil || *config.Shedding}
 	l.listsHosts = len(config.Hosts) > 0
 	if file != nil {

@@ -13,11 +13,10 @@ import (
 // A Suggestion is budgets that are safe to paste, in both forms.
 type Suggestion struct {
 	// MayRefuse is how many visitors they may refuse.
-	MayRefuse  int              `json:"visitors_allowed"`
-	Crawlbrake YAMLSuggestion   `json:"crawlbrake"`
-	Nginx      NginxSuggestion  `json:"nginx"`
-	HeavyBots  []HeavyBot       `json:"heavy_bots,omitempty"`
-	Flood      *FloodSuggestion `json:"flood,omitempty"`
+	MayRefuse  int             `json:"visitors_allowed"`
+	Crawlbrake YAMLSuggestion  `json:"crawlbrake"`
+	Nginx      NginxSuggestion `json:"nginx"`
+	HeavyBots  []HeavyBot      `json:"heavy_bots,omitempty"`
 }
 
 // Proxies are those that were believed in reading the log. A suggestion must believe the same.
@@ -38,17 +37,17 @@ func (r *Report) Suggest(t *Traffic, share float64, proxies Proxies) error {
 	const rounding = 1e-9 // or 29% of 100 would be 28
 	p := goal{t, int(share*float64(len(visitors)) + rounding)}
 	bots := t.findHeavyBots()
-	s := &Suggestion{MayRefuse: p.mayRefuse, HeavyBots: bots, Flood: t.suggestForFlood()}
+	s := &Suggestion{MayRefuse: p.mayRefuse, HeavyBots: bots}
 	if err := errors.Join(s.Crawlbrake.find(p, bots), s.Nginx.find(p, proxies, bots)); err != nil {
 		return err
 	}
-	s.Crawlbrake.write(proxies, bots, s.Flood)
+	s.Crawlbrake.write(proxies, bots)
 	played := s.Crawlbrake.Result
 	if !p.isMetBy(played) || !p.isMetBy(s.Nginx.Result) {
 		return errtext.New("no budget is large enough for this log's bursts; are its times right?")
 	}
 	r.Suggestion = s
-	r.Notes = slices.Concat(bots.describe(len(t.requests)), s.Flood.describe(), []string{message.SuggestDryRun()}, r.Notes)
+	r.Notes = slices.Concat(bots.describe(len(t.requests)), []string{message.SuggestDryRun()}, r.Notes)
 	if played.Search.Requests == 0 {
 		r.Warnings = append(r.Warnings, message.ReplaySuggestNoCrawler())
 	}

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/crawlbrake/crawlbrake/internal/limit/engine"
-	"github.com/crawlbrake/crawlbrake/internal/limit/limiter"
 	"github.com/crawlbrake/crawlbrake/internal/message"
 	"github.com/crawlbrake/crawlbrake/internal/web/crawler"
 	"github.com/crawlbrake/crawlbrake/internal/web/endpoint"
@@ -18,7 +17,7 @@ const (
 	// A heavy bot makes at least heavyRequests, and one in heavyOneIn of all requests.
 	heavyRequests = 50
 	heavyOneIn    = 20
-	// brakeBurst goes with each rate that holds a bot or a flood.
+	// brakeBurst goes with each rate that holds a bot.
 	brakeBurst = 10
 )
 
@@ -67,7 +66,7 @@ func (t *Traffic) findHeavyBots() (bots heavyBots) {
 		rate := ""
 		if len(bots.of(purpose)) > 0 {
 			rate = loosestThatHolds(botRates, func(rate string) (asked, refused int) {
-				var config limiter.Config
+				var config engine.Config
 				*budgetOf(&config.Budgets, purpose) = brake(rate)
 				return t.countRefused(&config, isHeavy)
 			})
@@ -104,27 +103,20 @@ func loosestThatHolds(rates []string, try func(rate string) (asked, refused int)
 	return ""
 }
 
-// countRefused replays some requests alone.
-func (t *Traffic) countRefused(config *limiter.Config, isFor func(*request) bool) (asked, refused int) {
-	t.playSome(config, isFor, func(_ *request, d decision) {
-		asked++
-		refused += ones(d.isRefused)
-	})
-	return asked, refused
-}
-
-// playSome plays nothing through a config that is not valid.
-func (t *Traffic) playSome(config *limiter.Config, isFor func(*request) bool, visit func(*request, decision)) {
+// countRefused replays some requests alone. It plays nothing through a config that is not valid.
+func (t *Traffic) countRefused(config *engine.Config, isFor func(*request) bool) (asked, refused int) {
 	trial, err := Crawlbrake(config)
 	if err != nil {
-		return
+		return 0, 0
 	}
 	run := trial.start(t)
 	for r, now := range t.asLogged {
 		if isFor(r) {
-			visit(r, run.decide(r, now))
+			asked++
+			refused += ones(run.decide(r, now).isRefused)
 		}
 	}
+	return asked, refused
 }
 
 func (bots heavyBots) of(purpose crawler.Purpose) heavyBots {

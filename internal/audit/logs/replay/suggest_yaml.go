@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/crawlbrake/crawlbrake/internal/limit/engine"
-	"github.com/crawlbrake/crawlbrake/internal/limit/limiter"
 )
 
 // A YAMLSuggestion is a config for "crawlbrake serve".
@@ -91,7 +90,7 @@ func (s *YAMLSuggestion) find(p goal, bots heavyBots) error {
 	if err := s.findTightest(p); err != nil {
 		return err
 	}
-	var config limiter.Config
+	var config engine.Config
 	s.Budgets = map[string]Budget{}
 	for _, k := range budgetKeys {
 		if b, ok := s.Tightest[k.key]; ok {
@@ -113,7 +112,7 @@ func (s *YAMLSuggestion) find(p goal, bots heavyBots) error {
 
 // findTightest sizes one budget after another, each by trials on the real engine.
 func (s *YAMLSuggestion) findTightest(p goal) error {
-	var config limiter.Config
+	var config engine.Config
 	s.Tightest = map[string]Budget{}
 	// One budget can move another's refusals, as when more assets get through and turn out to be pages.
 	const maxRounds = 3
@@ -151,7 +150,7 @@ func (t *Traffic) has(test func(*request) bool) bool {
 }
 
 // isEnough replays all but the verified search crawlers together, since clients at one address share its budget.
-func (k budgetKey) isEnough(p goal, config *limiter.Config) bool {
+func (k budgetKey) isEnough(p goal, config *engine.Config) bool {
 	trial, err := Crawlbrake(config)
 	if err != nil {
 		return false
@@ -169,7 +168,7 @@ func (k budgetKey) isEnough(p goal, config *limiter.Config) bool {
 	})
 }
 
-func (s *YAMLSuggestion) write(proxies Proxies, bots heavyBots, flood *FloodSuggestion) {
+func (s *YAMLSuggestion) write(proxies Proxies, bots heavyBots) {
 	lines := []string{"listen: 127.0.0.1:8080           # put your own here", "upstream: http://127.0.0.1:3000  # and here"}
 	if proxies.Trusted != nil {
 		networks := make([]string, len(proxies.Trusted))
@@ -196,7 +195,7 @@ func (s *YAMLSuggestion) write(proxies Proxies, bots heavyBots, flood *FloodSugg
 	if budgets != nil {
 		lines = append(lines, "budgets:")
 	}
-	s.YAML = strings.Join(slices.Concat(lines, budgets, bots.yamlChoices(), flood.yamlChoices()), "\n") + "\n"
+	s.YAML = strings.Join(slices.Concat(lines, budgets, bots.yamlChoices()), "\n") + "\n"
 }
 
 func budgetLine(key string, b engine.Budget, comment string) string {

@@ -10,7 +10,7 @@ const module = "github.com/crawlbrake/crawlbrake"
 
 // bannedImports are what a site must not get by importing the middleware, each with the reason.
 var bannedImports = map[string]string{
-	module + "/internal/message": "the catalogue holds the text of every report, and builds it at start-up",
+	module + "/internal/message": "it holds the translations of every report",
 	module + "/internal/rules":   "the rules audit a site, and bring the catalogue with them",
 	module + "/internal/audit":   "the middleware audits nothing",
 	module + "/internal/serve":   "the proxy brings YAML, Prometheus and Redis",

@@ -14,8 +14,8 @@ import (
 func (a *app) checkCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check [CONFIG]",
-		Short: message.HelpCheck(),
-		Long:  message.HelpCheckLong() + "\n\n" + message.HelpConfig(),
+		Short: message.Sprintf("Show what an nginx config tells search crawlers when its limits are full"),
+		Long:  message.Sprintf("Show what an nginx config tells search crawlers when its limits are full.") + "\n\n" + sayConfig(),
 		Example: "  crawlbrake check\n  nginx -T | crawlbrake check -\n" +
 			"  crawlbrake check backup/etc/nginx --map /=backup --host example.com",
 	}
@@ -25,8 +25,8 @@ func (a *app) checkCommand() *cobra.Command {
 	a.addRanges(cmd)
 	a.addStateDir(cmd)
 	format := addFormat(cmd, "sarif")
-	judge := addJudging(cmd, message.HelpCheckCrawlers())
-	host := cmd.Flags().String("host", "", message.HelpCheckHost())
+	judge := addJudging(cmd, message.Sprintf("the search engines, or all, whose harm is an error and not a warning"))
+	host := cmd.Flags().String("host", "", message.Sprintf("judge only the site that answers for `HOST`"))
 
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		if err := checkHost(*host); err != nil {
@@ -65,3 +65,6 @@ func checkHost(host string) error {
 	}
 	return nil
 }
+
+var sayConfig = message.New("CONFIG is nginx's main file, a site file, a snippet, a folder, a saved \"nginx -T\", or - for\n" +
+	"standard input. Without it, the usual places of nginx, OpenResty, Tengine, BaoTa and 1Panel are tried.")

@@ -62,14 +62,16 @@ func Commands() *cobra.Command { return new(app).rootCommand() }
 
 func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
-		Use:     "crawlbrake",
-		Short:   message.HelpRoot(),
-		Long:    message.HelpRootLong(),
+		Use:   "crawlbrake",
+		Short: message.Sprintf("Rate limiting that search crawlers survive"),
+		Long: message.Sprintf("crawlbrake finds and fixes the limits that refuse robots.txt to search crawlers, and has a limiter that " +
+			"cannot.\n\n" +
+			"Exit codes: 0 no error found, 1 errors found, 2 bad usage or unreadable input, 3 could not tell."),
 		Version: version(), SilenceErrors: true, SilenceUsage: true,
 		Args: takes(0, 0), RunE: showHelp,
 	}
 	root.PersistentFlags().BoolVar(&a.network.Offline, "offline", false,
-		message.HelpOffline())
+		message.Sprintf("download no range list and ask DNS about no crawler; also CRAWLBRAKE_OFFLINE=1"))
 	addLanguageFlag(root)
 	useOurWords(root)
 	root.AddCommand(
@@ -132,7 +134,7 @@ func addChoice(cmd *cobra.Command, name, usage string, allowed ...string) *choic
 }
 
 func addFormat(cmd *cobra.Command, more ...string) *choice {
-	return addChoice(cmd, "format", message.HelpFormat(), append([]string{"text", "json"}, more...)...)
+	return addChoice(cmd, "format", message.Sprintf("the form of the output"), append([]string{"text", "json"}, more...)...)
 }
 
 func completeWith(cmd *cobra.Command, flag string, words []string) {

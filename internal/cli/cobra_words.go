@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/crawlbrake/crawlbrake/internal/errtext"
 	"github.com/crawlbrake/crawlbrake/internal/message"
 )
 
@@ -26,10 +27,10 @@ func useOurWords(root *cobra.Command) {
 		return err
 	})
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return errors.New(message.UsageSeeHelp(flagProblem(err), cmd.CommandPath()))
+		return errtext.Errorf(`%s; see "%s --help"`, flagProblem(err), cmd.CommandPath())
 	})
 	root.SetHelpCommand(&cobra.Command{
-		Use: "help [command]", Short: message.HelpHelp(),
+		Use: "help [command]", Short: message.Sprintf("Show the help of a command"),
 		RunE: func(_ *cobra.Command, args []string) error {
 			cmd, rest, _ := root.Find(args) // it returns the root for an unknown name
 			if cmd == root && len(rest) > 0 {
@@ -63,11 +64,13 @@ func describeBuiltIns(root *cobra.Command) {
 	if err != nil || completion == root {
 		return
 	}
-	completion.Short = message.HelpCompletion(message.Alternatives([]string{"bash", "zsh", "fish", "PowerShell"}))
+	completion.Short = message.Sprintf("Print the script that completes commands in %s", message.Alternatives([]string{"bash",
+		"zsh", "fish", "PowerShell"}))
 	completion.Long = ""
 	for _, shell := range completion.Commands() {
-		shell.Short = message.HelpCompletion(shell.Name())
-		shell.Long = message.HelpCompletionLoad() + "\n\n  " + loadCompletion[shell.Name()]
+		shell.Short = message.Sprintf("Print the script that completes commands in %s", shell.Name())
+		shell.Long = message.Sprintf(
+			"To have commands completed, run this line, or add it to your shell's start-up file:") + "\n\n  " + loadCompletion[shell.Name()]
 	}
 }
 
@@ -79,7 +82,7 @@ func usage(cmd *cobra.Command) string {
 	var more string
 	if cmd.HasAvailableSubCommands() {
 		forms = append(forms, "  "+cmd.CommandPath()+" [command]")
-		more = "\n" + message.UsageMore(cmd.CommandPath()) + "\n"
+		more = "\n" + message.Sprintf(`Use "%s [command] --help" for more information about a command.`, cmd.CommandPath()) + "\n"
 	}
 	for _, sub := range cmd.Commands() {
 		if sub.IsAvailableCommand() || sub.Name() == "help" {
@@ -88,11 +91,11 @@ func usage(cmd *cobra.Command) string {
 	}
 	var sections []string
 	for _, section := range []struct{ heading, text string }{
-		{message.UsageHeading(), strings.Join(forms, "\n")},
-		{message.UsageExamples(), cmd.Example},
-		{message.UsageCommands(), strings.Join(commands, "\n")},
-		{message.UsageFlags(), flagUsages(cmd.LocalFlags())},
-		{message.UsageGlobalFlags(), flagUsages(cmd.InheritedFlags())},
+		{message.Sprintf("Usage:"), strings.Join(forms, "\n")},
+		{message.Sprintf("Examples:"), cmd.Example},
+		{message.Sprintf("Available Commands:"), strings.Join(commands, "\n")},
+		{message.Sprintf("Flags:"), flagUsages(cmd.LocalFlags())},
+		{message.Sprintf("Global Flags:"), flagUsages(cmd.InheritedFlags())},
 	} {
 		if section.text != "" {
 			sections = append(sections, section.heading+"\n"+section.text+"\n")
@@ -102,8 +105,9 @@ func usage(cmd *cobra.Command) string {
 }
 
 func flagUsages(flags *pflag.FlagSet) string {
-	for name, usage := range map[string]func() string{
-		"help": message.HelpHelpFlag, "version": message.HelpVersionFlag, "no-descriptions": message.HelpNoDescriptions,
+	for name, usage := range map[string]message.Message{
+		"help": message.New("show this help"), "version": message.New("show the version"),
+		"no-descriptions": message.New("complete without descriptions"),
 	} {
 		if flag := flags.Lookup(name); flag != nil {
 			flag.Usage = usage()
@@ -112,7 +116,7 @@ func flagUsages(flags *pflag.FlagSet) string {
 	lines := strings.Split(strings.TrimRight(flags.FlagUsages(), "\n"), "\n")
 	for i, line := range lines {
 		if text, value, found := strings.Cut(line, " (default "); found {
-			lines[i] = message.UsageDefault(text, strings.TrimSuffix(value, ")"))
+			lines[i] = message.Sprintf("%s (default %s)", text, strings.TrimSuffix(value, ")"))
 		}
 	}
 	return strings.Join(lines, "\n")
@@ -121,18 +125,19 @@ func flagUsages(flags *pflag.FlagSet) string {
 func flagProblem(err error) string {
 	if e, ok := errors.AsType[*pflag.NotExistError](err); ok {
 		if e.GetSpecifiedShortnames() != "" {
-			return message.UsageUnknownFlag("-" + e.GetSpecifiedShortnames())
+			return message.Sprintf("unknown flag: %s", "-"+e.GetSpecifiedShortnames())
 		}
-		return message.UsageUnknownFlag("--" + e.GetSpecifiedName())
+		return message.Sprintf("unknown flag: %s", "--"+e.GetSpecifiedName())
 	}
 	if e, ok := errors.AsType[*pflag.InvalidSyntaxError](err); ok {
-		return message.UsageUnknownFlag(e.GetSpecifiedFlag())
+		return message.Sprintf("unknown flag: %s", e.GetSpecifiedFlag())
 	}
 	if e, ok := errors.AsType[*pflag.ValueRequiredError](err); ok {
-		return message.UsageFlagNeedsValue("--" + e.GetFlag().Name)
+		return message.Sprintf("flag needs an argument: %s", "--"+e.GetFlag().Name)
 	}
 	if e, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
-		return message.UsageBadValue(fmt.Sprintf("%q", e.GetValue()), "--"+e.GetFlag().Name, wantedValue(e))
+		return message.Sprintf(`invalid argument %s for "%s" flag: %s`, fmt.Sprintf("%q", e.GetValue()),
+			"--"+e.GetFlag().Name, wantedValue(e))
 	}
 	return err.Error()
 }
@@ -141,15 +146,15 @@ func flagProblem(err error) string {
 func wantedValue(e *pflag.InvalidValueError) string {
 	switch e.GetFlag().Value.Type() {
 	case "bool":
-		return message.UsageWantsBool()
+		return message.Sprintf("it is true or false")
 	case "int":
-		return message.UsageWantsNumber()
+		return message.Sprintf("it is a whole number")
 	case "uint16":
-		return message.UsageWantsPort()
+		return message.Sprintf("it is a port from 1 to 65535")
 	case "duration":
-		return message.UsageWantsDuration()
+		return message.Sprintf("it is a time such as 30s or 2m")
 	case "stringSlice":
-		return message.UsageWantsList()
+		return message.Sprintf("it is a list with commas and no quotes")
 	}
 	return e.Unwrap().Error()
 }
@@ -163,17 +168,17 @@ func takes(least, most int) cobra.PositionalArgs {
 		case most == 0:
 			return unknownCommand(cmd, args[0])
 		case least == most:
-			return errors.New(message.UsageWrongArguments(least, len(args)))
+			return errtext.Errorf("accepts %d arg(s), received %d", least, len(args))
 		}
-		return errors.New(message.UsageTooManyArguments(most, len(args)))
+		return errtext.Errorf("accepts at most %d arg(s), received %d", most, len(args))
 	}
 }
 
 func unknownCommand(parent *cobra.Command, name string) error {
-	text := message.UsageUnknownCommand(strconv.Quote(name), parent.CommandPath())
+	text := message.Sprintf(`unknown command %s for "%s"`, strconv.Quote(name), parent.CommandPath())
 	parent.SuggestionsMinimumDistance = 2
 	if similar := parent.SuggestionsFor(name); len(similar) > 0 {
-		text += "\n" + message.UsageDidYouMean(message.Alternatives(similar))
+		text += "\n" + message.Sprintf("Did you mean %s?", message.Alternatives(similar))
 	}
 	return errors.New(text)
 }
@@ -181,7 +186,7 @@ func unknownCommand(parent *cobra.Command, name string) error {
 // refuseTogether returns an error if a flag was given with any of some others.
 func refuseTogether(flags *pflag.FlagSet, one string, others ...string) error {
 	if i := slices.IndexFunc(others, flags.Changed); i >= 0 && flags.Changed(one) {
-		return errors.New(message.UsageFlagsConflict(message.List([]string{"--" + one, "--" + others[i]})))
+		return errtext.Errorf("%s cannot be given together", message.List([]string{"--" + one, "--" + others[i]}))
 	}
 	return nil
 }

@@ -13,7 +13,8 @@ import (
 )
 
 func (a *app) crawlersCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "crawlers", Short: message.HelpCrawlers(), Args: takes(0, 0)}
+	cmd := &cobra.Command{Use: "crawlers", Short: message.Sprintf("List the known crawlers, with the age of each range list"),
+		Args: takes(0, 0)}
 	a.addNetwork(cmd)
 	a.addStateDir(cmd)
 	format := addFormat(cmd)
@@ -44,14 +45,15 @@ func (a *app) crawlersCommand() *cobra.Command {
 
 func (a *app) verifyCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "verify ADDRESS",
-		Short:   message.HelpVerify(),
-		Long:    message.HelpVerifyLong(),
+		Use:   "verify ADDRESS",
+		Short: message.Sprintf("Say which crawler an address belongs to, with the evidence"),
+		Long: message.Sprintf("Say which crawler an address belongs to, with the evidence.\n\n" +
+			"Exit codes: 0 verified, 1 fake, 3 unconfirmed."),
 		Example: "  crawlbrake crawlers verify 66.249.66.1\n  crawlbrake crawlers verify 220.181.108.75 --as baiduspider",
 		Args:    takes(1, 1),
 	}
 	format := addFormat(cmd)
-	as := cmd.Flags().String("as", "", message.HelpVerifyAs())
+	as := cmd.Flags().String("as", "", message.Sprintf("judge the claim of this crawler `NAME` or user agent alone"))
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		address, ok := clientaddr.Parse(args[0])
 		if !ok {
@@ -88,8 +90,9 @@ func (a *app) verifyCommand() *cobra.Command {
 
 func (a *app) updateCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "update", Short: message.HelpUpdate(), Args: takes(0, 0),
-		Long: message.HelpUpdateLong(),
+		Use: "update", Short: message.Sprintf("Fetch the published range lists"), Args: takes(0, 0),
+		Long: message.Sprintf(
+			"Fetch the published range lists. A list that cannot be fetched keeps its copy, and the exit code is then 3."),
 	}
 	format := addFormat(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {

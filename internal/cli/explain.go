@@ -16,8 +16,8 @@ import (
 func (a *app) explainCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "explain [RULE|STATUS]",
-		Short:   message.HelpExplain(),
-		Long:    message.HelpExplainLong(),
+		Short:   message.Sprintf("Say what a rule means, or what a status code costs in search"),
+		Long:    message.Sprintf("Say what a rule means, or what a status code costs in search. Without either, list the rules."),
 		Example: "  crawlbrake explain robots-limited\n  crawlbrake explain 503",
 		Args:    takes(0, 1),
 	}

@@ -15,9 +15,10 @@ import (
 
 func (a *app) fixCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "fix [CONFIG]",
-		Short:   message.HelpFix(),
-		Long:    message.HelpFixLong() + "\n\n" + message.HelpConfig(),
+		Use:   "fix [CONFIG]",
+		Short: message.Sprintf("Patch an nginx config so that pages cannot get robots.txt refused"),
+		Long: message.Sprintf("Patch an nginx config so that pages cannot get robots.txt refused, and so that every\n"+
+			"refusal is a 429 with Retry-After. It prints a diff, and changes nothing without --write.") + "\n\n" + sayConfig(),
 		Example: "  crawlbrake fix\n  crawlbrake fix --write && nginx -t && nginx -s reload\n  crawlbrake fix --undo",
 	}
 	var in input
@@ -29,10 +30,13 @@ func (a *app) fixCommand() *cobra.Command {
 	a.addRanges(cmd)
 	a.addStateDir(cmd)
 	format := addFormat(cmd)
-	cmd.Flags().BoolVar(&options.LogStatus, "log-status", false, message.HelpFixLogStatus())
-	cmd.Flags().BoolVar(&options.EditGenerated, "edit-generated", false, message.HelpFixEditGenerated())
-	cmd.Flags().StringVar(&options.Host, "host", "", message.HelpFixHost())
-	cmd.Flags().StringArrayVar(&options.CrawlerFiles, "crawler-file", nil, message.HelpFixCrawlerFile())
+	cmd.Flags().BoolVar(&options.LogStatus, "log-status", false,
+		message.Sprintf("add $limit_req_status to the log format, which other programs may read"))
+	cmd.Flags().BoolVar(&options.EditGenerated, "edit-generated", false,
+		message.Sprintf("patch a file although its header says that a program writes it"))
+	cmd.Flags().StringVar(&options.Host, "host", "", message.Sprintf("patch only the site of `HOST`"))
+	cmd.Flags().StringArrayVar(&options.CrawlerFiles, "crawler-file", nil,
+		message.Sprintf("also keep pages from getting `PATH` refused (repeatable)"))
 	cmd.PreRunE = func(*cobra.Command, []string) error {
 		return refuseTogether(cmd.Flags(), "undo", "write", "test-command", "edit-generated", "host", "crawler-file", "log-status")
 	}

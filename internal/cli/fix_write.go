@@ -25,11 +25,13 @@ type writeFlags struct {
 
 func (w *writeFlags) addTo(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.BoolVar(&w.write, "write", false, message.HelpFixWrite())
-	flags.BoolVar(&w.undo, "undo", false, message.HelpFixUndo())
-	flags.StringVar(&w.options.BackupDir, "backup-dir", "", message.HelpFixBackupDir())
+	flags.BoolVar(&w.write, "write", false, message.Sprintf("apply the patch, and keep a backup"))
+	flags.BoolVar(&w.undo, "undo", false, message.Sprintf("restore the last backup, unless a file has been edited since"))
+	flags.StringVar(&w.options.BackupDir, "backup-dir", "",
+		message.Sprintf("keep the backup under `DIR` (default: .crawlbrake-backup beside the config)"))
 	flags.StringVar(&w.options.TestCommand, "test-command", "",
-		message.HelpFixTestCommand())
+		message.Sprintf("run `CMD` after writing, and roll back if it fails; empty for none (default: "+
+			"nginx -t, if this machine's nginx loads the config)"))
 }
 
 // backupArgs returns the flag that leads another run to the same backups.
@@ -65,8 +67,8 @@ func (a *app) warnOfUnfinished(config, backupDir string) {
 	}
 	for _, folder := range folders {
 		a.notify([]string{
-			message.FixInterrupted(folder),
-			message.FixInterruptedAdvice(),
+			message.Sprintf("A write was interrupted or is still running, so the config may be half written. Its backup is %s.", folder),
+			message.Sprintf("Run fix with --write to finish the job, or with --undo to restore the files."),
 		})
 	}
 }
@@ -79,7 +81,7 @@ func (a *app) recoverUnfinished(ctx context.Context, config, backupDir string) e
 		return err
 	}
 	for _, folder := range folders {
-		a.notify([]string{message.FixStartsAgain(folder)})
+		a.notify([]string{message.Sprintf("An earlier run was interrupted. The files were restored from %s, to start again.", folder)})
 	}
 	if ctx.Err() != nil {
 		return errtext.New("fix was interrupted before it wrote the patch")

@@ -40,15 +40,17 @@ func (in *input) addTo(cmd *cobra.Command) {
 		return nil
 	}
 	in.addMapTo(cmd)
-	cmd.Flags().StringArrayVar(&in.vars, "var", nil, message.HelpVar())
+	cmd.Flags().StringArrayVar(&in.vars, "var", nil, message.Sprintf("give a template's variable its value (`NAME=VALUE`, repeatable)"))
 }
 
 func (in *input) addMapTo(cmd *cobra.Command) {
-	cmd.Flags().StringArrayVar(&in.mappings, "map", nil, message.HelpMap())
+	cmd.Flags().StringArrayVar(&in.mappings, "map", nil,
+		message.Sprintf("find the absolute path FROM at TO, as for a copied tree (`FROM=TO`, repeatable)"))
 }
 
 func (in *input) addRobotsTo(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&in.robots, "robots", "", message.HelpRobots())
+	cmd.Flags().StringVar(&in.robots, "robots", "",
+		message.Sprintf("read the Sitemap and Crawl-delay lines from `FILE`, not from each site's root"))
 }
 
 func (in *input) load(a *app, args []string) (*model.Config, error) {
@@ -160,9 +162,10 @@ func discover(a *app, options conf.Options) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	notice := message.CLIUsingConfig(found[0])
+	notice := message.Sprintf("Using the config %s.", found[0])
 	if len(found) > 1 {
-		notice = message.Join(notice, message.CLIAlsoFound(len(found)-1, message.List(found[1:])))
+		notice = message.Join(notice,
+			message.Plural("%d other config was found: %s.", "%d other configs were found: %s.", len(found)-1, message.List(found[1:])))
 	}
 	a.notify([]string{notice})
 	return found[0], nil
@@ -187,7 +190,7 @@ func readPipe(a *app, options conf.Options) (*conf.Config, error) {
 			return conf.Read("<stdin>", pipe, options)
 		}
 	case <-time.After(pipeWait):
-		a.notify([]string{message.CLIEmptyStdin()})
+		a.notify([]string{message.Sprintf(`Nothing came on standard input. To wait for it, give "-" as the config.`)})
 	}
 	return nil, nil
 }

@@ -22,7 +22,7 @@ type judging struct {
 // addJudging fills in its result before the command runs.
 func addJudging(cmd *cobra.Command, crawlersHelp string) *judging {
 	j := new(judging)
-	failOn := addChoice(cmd, "fail-on", message.HelpFailOn(), "error", "warning", "note")
+	failOn := addChoice(cmd, "fail-on", message.Sprintf("the least severity that gives exit code 1"), "error", "warning", "note")
 	ids := cmd.Flags().StringSlice("crawlers", check.DefaultCrawlerIDs, crawlersHelp)
 	completeWith(cmd, "crawlers", crawler.SearchEngineIDs())
 	cmd.PreRunE = func(*cobra.Command, []string) (err error) {

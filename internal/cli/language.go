@@ -15,7 +15,8 @@ const languageFlag = "lang"
 // addLanguageFlag lets cobra describe and validate the flag. Its value is read earlier, by chooseLanguage.
 func addLanguageFlag(root *cobra.Command) {
 	languages := []string{"en", "zh"}
-	root.PersistentFlags().Var(&choice{allowed: languages}, languageFlag, message.HelpLang())
+	root.PersistentFlags().Var(&choice{allowed: languages}, languageFlag,
+		message.Sprintf("the language of the output; also CRAWLBRAKE_LANG (default: the locale's in a terminal, otherwise en)"))
 	completeWith(root, languageFlag, languages)
 }
 

@@ -16,8 +16,8 @@ import (
 func (a *app) logsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "logs FILE...",
-		Short: message.HelpLogs(),
-		Long:  message.HelpLogsLong() + "\n\n" + message.HelpLog(),
+		Short: message.Sprintf("Show whether real search crawlers were refused, when, and who used up their budget"),
+		Long:  message.Sprintf("Show whether real search crawlers were refused, when, and who used up their budget.") + "\n\n" + sayLog(),
 		Example: "  crawlbrake logs /var/log/nginx/access.log*\n" +
 			"  crawlbrake logs /var/log/nginx --since 24h --format html > report.html\n" +
 			"  crawlbrake logs /var/log/nginx --crawl-stats crawl-stats.zip\n" +
@@ -26,10 +26,11 @@ func (a *app) logsCommand() *cobra.Command {
 	var in logInput
 	in.addTo(a, cmd)
 	format := addFormat(cmd, "csv", "html")
-	judge := addJudging(cmd, message.HelpLogsCrawlers())
-	robotsPath := cmd.Flags().String("robots", "", message.HelpLogsRobots())
-	cmd.Flags().StringVar(&in.host, "host", "", message.HelpLogsHost())
-	crawlStats := cmd.Flags().String("crawl-stats", "", message.HelpCrawlStats())
+	judge := addJudging(cmd, message.Sprintf("the search engines, or all, for which a finding is an error and not a warning"))
+	robotsPath := cmd.Flags().String("robots", "", message.Sprintf("say which crawlers ignore this robots.txt (`FILE`)"))
+	cmd.Flags().StringVar(&in.host, "host", "", message.Sprintf("take only the requests for this `HOST`"))
+	crawlStats := cmd.Flags().String("crawl-stats", "",
+		message.Sprintf("show Search Console's Crawl Stats export, from `ZIP_OR_FOLDER`, beside the log or alone"))
 
 	show := func(result *analyse.Report, zone *time.Location) error {
 		a.exit = judge.exitCode(result.Findings, result.Unknown)
@@ -80,3 +81,6 @@ func (a *app) logsCommand() *cobra.Command {
 	}
 	return cmd
 }
+
+var sayLog = message.New("FILE is a log, a folder of logs, or - for standard input, plain or packed with gzip or zstd. The logs of\n" +
+	"nginx, Apache, Caddy, Traefik, HAProxy, Envoy, LiteSpeed, IIS, the large CDNs and \"crawlbrake serve\" are recognised.")

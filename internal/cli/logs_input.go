@@ -37,17 +37,17 @@ func (in *logInput) addTo(a *app, cmd *cobra.Command) {
 	a.addNetwork(cmd)
 	a.addStateDir(cmd)
 	flags := cmd.Flags()
-	flags.StringVar(&in.format, "log-format", "", message.HelpLogFormat())
-	flags.StringVar(&in.formatFrom, "log-format-from", "", message.HelpLogFormatFrom())
+	flags.StringVar(&in.format, "log-format", "", message.Sprintf("read lines by this `TEXT` of an nginx log_format"))
+	flags.StringVar(&in.formatFrom, "log-format-from", "", message.Sprintf("read lines by the log_format lines of an nginx `CONFIG`"))
 	cmd.PersistentPreRunE = func(*cobra.Command, []string) error { return refuseTogether(flags, "log-format", "log-format-from") }
 	flags.StringVar(&in.since, "since", "",
-		message.HelpSince())
-	flags.StringVar(&in.until, "until", "", message.HelpUntil())
+		message.Sprintf("take only requests from this `TIME` on: 2026-12-01, \"2026-12-01 08:00\", RFC 3339, or an age such as 24h or 7d"))
+	flags.StringVar(&in.until, "until", "", message.Sprintf("take only requests before this `TIME`"))
 	flags.StringVar(&in.zone, "time-zone", "",
-		message.HelpTimeZone())
+		message.Sprintf("the `ZONE` of the report and of times that name none, such as Asia/Shanghai or +08:00 (default: this machine's)"))
 	flags.StringSliceVar(&in.proxies, "trusted-proxies", nil,
-		message.HelpTrustedProxies())
-	flags.StringVar(&in.cdn, "cdn", "", message.HelpCDN())
+		message.Sprintf("believe a logged X-Forwarded-For from these `NETWORKS`, or from none (default: loopback and private)"))
+	flags.StringVar(&in.cdn, "cdn", "", message.Sprintf("believe it from this CDN too: cloudflare, fastly or cloudfront (`NAME`)"))
 }
 
 // An openLog is a log, and what it takes to make sense of it.
@@ -97,13 +97,13 @@ func (in *logInput) open(a *app, paths []string, now time.Time) (*openLog, error
 
 func (l *openLog) describeProgress() string {
 	if done, all := l.identifier.Lookups(); done < all {
-		return message.LogsProgressDNS(message.Number(done), message.Number(all))
+		return message.Sprintf("Asking DNS: %d of %d addresses", done, all)
 	}
 	scan, read, size := l.Progress()
 	if size == 0 {
-		return message.LogsProgressStream(message.Number(scan), message.Number(read/1e6))
+		return message.Sprintf("Pass %d: %d MB", scan, read/1e6)
 	}
-	return message.LogsProgressFiles(message.Number(scan), message.Number(read/1e6), message.Number(size/1e6))
+	return message.Sprintf("Pass %d: %d of %d MB", scan, read/1e6, size/1e6)
 }
 
 func (in *logInput) options(now time.Time) (o accesslog.Options, err error) {

@@ -15,18 +15,19 @@ import (
 
 // addNetwork adds the flags of a command that verifies crawlers.
 func (a *app) addNetwork(cmd *cobra.Command) {
-	cmd.PersistentFlags().StringVar(&a.network.Resolver, "resolver", "", message.HelpResolver())
+	cmd.PersistentFlags().StringVar(&a.network.Resolver, "resolver", "",
+		message.Sprintf("ask the DNS server at `HOST:PORT` about crawlers"))
 	a.addRanges(cmd)
 }
 
 func (a *app) addRanges(cmd *cobra.Command) {
 	cmd.PersistentFlags().StringVar(&a.network.RangesDir, "ranges", "",
-		message.HelpRanges())
+		message.Sprintf("read range lists such as googlebot.json from `DIR`, and take them as current"))
 }
 
 func (a *app) addStateDir(cmd *cobra.Command) {
 	cmd.PersistentFlags().StringVar(&a.network.StateDir, "state-dir", "",
-		message.HelpStateDir())
+		message.Sprintf("keep fetched range lists in `DIR` (default: crawlbrake in the user's cache folder)"))
 }
 
 // verifier is for the commands that have addStateDir.

@@ -15,8 +15,10 @@ import (
 func (a *app) probeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "probe URL",
-		Short: message.HelpProbe(),
-		Long:  message.HelpProbeLong(),
+		Short: message.Sprintf("Load your live site until it refuses, and show what crawlers are told meanwhile"),
+		Long: message.Sprintf("Load your live site until it refuses, and show what crawlers are told meanwhile.\n\n" +
+			"Without --i-own-this-site it makes only a few idle requests. It sends GET only, asks no other host,\n" +
+			"and stops on Ctrl-C or when the site seems overloaded. A site that never refuses gives exit code 3."),
 		Example: "  crawlbrake probe https://example.com/ --i-own-this-site\n" +
 			"  crawlbrake probe https://example.com/ --i-own-this-site --resolve example.com:443:192.0.2.1",
 		Args: takes(1, 1),
@@ -24,15 +26,16 @@ func (a *app) probeCommand() *cobra.Command {
 	var options probe.Options
 	flags := cmd.Flags()
 	bounds := probe.DefaultBounds
-	flags.BoolVar(&options.Owned, "i-own-this-site", false, message.HelpProbeOwned())
-	flags.StringArrayVarP(&options.Headers, "header", "H", nil, message.HelpProbeHeader())
-	flags.StringArrayVar(&options.Resolve, "resolve", nil, message.HelpProbeResolve())
-	flags.BoolVar(&options.Insecure, "insecure", false, message.HelpProbeInsecure())
-	flags.IntVar(&options.Bounds.Requests, "max-requests", bounds.Requests, message.HelpProbeMaxRequests())
-	flags.IntVar(&options.Bounds.Rate, "max-rate", bounds.Rate, message.HelpProbeMaxRate())
-	flags.DurationVar(&options.Bounds.Time, "max-time", bounds.Time, message.HelpProbeMaxTime())
+	flags.BoolVar(&options.Owned, "i-own-this-site", false, message.Sprintf("allow load; use it only on a site that you may test"))
+	flags.StringArrayVarP(&options.Headers, "header", "H", nil, message.Sprintf("send this `\"NAME: VALUE\"` with every request"))
+	flags.StringArrayVar(&options.Resolve, "resolve", nil, message.Sprintf("connect to another address, as curl does: `HOST:PORT:ADDRESS`"))
+	flags.BoolVar(&options.Insecure, "insecure", false,
+		message.Sprintf("accept any TLS certificate, such as that of an origin behind a CDN"))
+	flags.IntVar(&options.Bounds.Requests, "max-requests", bounds.Requests, message.Sprintf("send at most `N` requests"))
+	flags.IntVar(&options.Bounds.Rate, "max-rate", bounds.Rate, message.Sprintf("send at most `N` requests in a second"))
+	flags.DurationVar(&options.Bounds.Time, "max-time", bounds.Time, message.Sprintf("end within this time"))
 	format := addFormat(cmd)
-	judge := addJudging(cmd, message.HelpProbeCrawlers())
+	judge := addJudging(cmd, message.Sprintf("the search engines, or all, whose user agents are tried"))
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		options.URL = args[0]

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"os"
 	"path/filepath"
 	"runtime/debug"
@@ -31,8 +30,9 @@ type replayInput struct {
 func (a *app) replayCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "replay FILE...",
-		Short: message.HelpReplay(),
-		Long:  message.HelpReplayLong() + "\n\n" + message.HelpLog(),
+		Short: message.Sprintf("Show what another limit would have done to the requests of a log, or suggest one"),
+		Long: message.Sprintf("Show what another limit would have done to the requests of a log, or suggest one.\n"+
+			"With neither --config nor --suggest, it tries the defaults of \"crawlbrake serve\".") + "\n\n" + sayLog(),
 		Example: "  crawlbrake replay /var/log/nginx/access.log --config /etc/nginx/nginx.conf\n  crawlbrake replay " +
 			"access.log --config crawlbrake.yaml\n" +
 			"  crawlbrake replay access.log --suggest --visitor-share 1%",
@@ -42,12 +42,13 @@ func (a *app) replayCommand() *cobra.Command {
 	in.nginx.addMapTo(cmd)
 	format, flags := addFormat(cmd), cmd.Flags()
 	flags.StringVar(&in.config, "config", "",
-		message.HelpReplayConfig())
+		message.Sprintf("run the log through this `CONFIG`: YAML for \"crawlbrake serve\", or anything that \"crawlbrake check\" reads"))
 	host := flags.String("host", "",
-		message.HelpReplayHost())
-	flags.StringVar(&in.nginx.robots, "robots", "", message.ReplayRobotsFlag())
-	suggest := flags.Bool("suggest", false, message.HelpReplaySuggest())
-	shareText := flags.String("visitor-share", "0.1%", message.HelpReplayVisitorShare())
+		message.Sprintf("the `HOST` of the requests for which the log names none (default: nginx's first site with a limit)"))
+	flags.StringVar(&in.nginx.robots, "robots", "", message.Sprintf("the site's robots.txt `FILE`, for a config with enforce_robots"))
+	suggest := flags.Bool("suggest", false,
+		message.Sprintf("suggest budgets that spare search crawlers and people, as YAML and as nginx lines"))
+	shareText := flags.String("visitor-share", "0.1%", message.Sprintf("the `PERCENTAGE` of visitors that --suggest may refuse"))
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		share, err := parseShare(*shareText)
@@ -74,7 +75,7 @@ func (a *app) replayCommand() *cobra.Command {
 		var isLoaded atomic.Bool
 		stop := a.showProgress(func() string {
 			if isLoaded.Load() {
-				return message.ReplayProgress()
+				return message.Sprintf("Replaying")
 			}
 			return log.describeProgress()
 		})
@@ -84,7 +85,7 @@ func (a *app) replayCommand() *cobra.Command {
 		if err == nil {
 			result = replay.NewReport(traffic)
 			if in.config != "" || !*suggest {
-				result.Replay(traffic, cmp.Or(in.config, message.ReplayDefaults()), limiter)
+				result.Replay(traffic, cmp.Or(in.config, message.Sprintf("the defaults of serve")), limiter)
 			}
 			if *suggest {
 				err = result.Suggest(traffic, share, in.proxies(log))
@@ -118,7 +119,7 @@ func parseShare(text string) (float64, error) {
 func (in *replayInput) limiter(a *app) (replay.Limiter, error) {
 	if !isYAML(in.config) {
 		if in.nginx.robots != "" {
-			return nil, errors.New(message.ReplayRobotsNeedsServe())
+			return nil, errtext.New(`--robots goes with a config for "crawlbrake serve"`)
 		}
 		nginx, err := in.nginx.load(a, []string{in.config})
 		if err != nil {

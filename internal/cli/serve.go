@@ -16,8 +16,9 @@ import (
 func (a *app) serveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve",
-		Short: message.HelpServe(),
-		Long:  message.HelpServeLong(),
+		Short: message.Sprintf("Run a rate-limiting reverse proxy that never refuses robots.txt"),
+		Long: message.Sprintf("Run a rate-limiting reverse proxy that never refuses robots.txt. Flags override the config.\n\n" +
+			"SIGHUP reloads the config, and SIGUSR1 reopens the access log."),
 		Example: "  crawlbrake serve --listen :8080 --upstream http://127.0.0.1:3000\n" +
 			"  crawlbrake serve --forward-auth\n" +
 			"  crawlbrake serve --config crawlbrake.yaml --validate",
@@ -26,18 +27,19 @@ func (a *app) serveCommand() *cobra.Command {
 	a.addNetwork(cmd)
 	format := addFormat(cmd)
 	flags := cmd.Flags()
-	path := flags.String("config", "", message.HelpServeConfig())
-	listen := flags.String("listen", "", message.HelpServeListen())
-	upstream := flags.String("upstream", "", message.HelpServeUpstream())
+	path := flags.String("config", "", message.Sprintf("read the settings from `FILE`"))
+	listen := flags.String("listen", "", message.Sprintf("take requests at `ADDR`, such as :8080"))
+	upstream := flags.String("upstream", "", message.Sprintf("pass them to `URL`"))
 	forwardAuth := flags.Bool(
 		"forward-auth",
 		false,
-		message.HelpServeForwardAuth(),
+		message.Sprintf(`only decide, for your own nginx, Caddy or Traefik; see "crawlbrake snippet"`),
 	)
-	admin := flags.String("admin", "", message.HelpServeAdmin())
-	stateDir := flags.String("state-dir", "", message.HelpServeStateDir())
-	dryRun := flags.Bool("dry-run", false, message.HelpServeDryRun())
-	validate := flags.Bool("validate", false, message.HelpServeValidate())
+	admin := flags.String("admin", "",
+		message.Sprintf("serve the status page, /metrics and /healthz at `ADDR`, or off (default 127.0.0.1:9090)"))
+	stateDir := flags.String("state-dir", "", message.Sprintf("keep robots.txt and the range lists in `DIR`"))
+	dryRun := flags.Bool("dry-run", false, message.Sprintf("decide and log, but refuse nothing"))
+	validate := flags.Bool("validate", false, message.Sprintf("check the settings, and exit"))
 
 	load := func() (*config.File, error) {
 		f, err := config.Load(*path)
@@ -78,7 +80,7 @@ func (a *app) serveCommand() *cobra.Command {
 				Valid bool `json:"valid"`
 			}{true})
 		}
-		a.out.Line(message.ServeSettingsValid())
+		a.out.Line(message.Sprintf("The settings are valid."))
 		return nil
 	}
 	return cmd

@@ -15,8 +15,10 @@ import (
 func (a *app) snippetCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "snippet " + strings.Join(snippet.Proxies, "|"),
-		Short: message.HelpSnippet(),
-		Long:  message.HelpSnippetLong(),
+		Short: message.Sprintf("Print the lines that put the limiter behind your own proxy"),
+		Long: message.Sprintf("Print the lines that make nginx, Caddy or Traefik ask \"crawlbrake serve --forward-auth\" about each " +
+			"request.\n" +
+			"The comment at their top says where they go."),
 		Example: "  crawlbrake snippet nginx > /etc/nginx/snippets/crawlbrake.conf\n" +
 			"  crawlbrake snippet traefik --address crawlbrake:7429",
 		ValidArgs: snippet.Proxies,
@@ -29,9 +31,10 @@ func (a *app) snippetCommand() *cobra.Command {
 	}
 	var options snippet.Options
 	format := addFormat(cmd)
-	cmd.Flags().StringVar(&options.Address, "address", snippet.DefaultAddress, message.HelpSnippetAddress())
+	cmd.Flags().StringVar(&options.Address, "address", snippet.DefaultAddress,
+		message.Sprintf("the proxy reaches crawlbrake at `HOST:PORT`"))
 	cmd.Flags().Uint16Var(&options.SparePort, "spare-port", snippet.DefaultSparePort,
-		message.HelpSnippetSparePort())
+		message.Sprintf("Caddy or Traefik opens this `PORT` on loopback, to carry on while crawlbrake is down"))
 
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		text, err := snippet.For(strings.ToLower(args[0]), options)

@@ -25,7 +25,7 @@ const maxSurveyParallel = 1000
 
 func (a *app) surveyCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "survey", Short: message.HelpSurvey(),
+		Use: "survey", Short: message.Sprintf("Ask many sites three polite questions, and compare their answers from several places"),
 		Example: "  crawlbrake survey run sites.txt --vantage office --out office.jsonl\n" +
 			"  crawlbrake survey report office.jsonl\n  crawlbrake survey compare office.jsonl cloud.jsonl",
 		// Without these, a mistyped subcommand would exit 0.
@@ -38,16 +38,18 @@ func (a *app) surveyCommand() *cobra.Command {
 func (a *app) surveyRunCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "run LIST --vantage NAME --out FILE.jsonl", Args: takes(1, 1),
-		Short: message.HelpSurveyRun(),
-		Long:  message.HelpSurveyRunLong(),
+		Short: message.Sprintf("Ask each site for its home page, as a browser and as Googlebot, and for robots.txt"),
+		Long: message.Sprintf("Ask each site for its home page, as a browser and as Googlebot, and for robots.txt.\n\n" +
+			"LIST has a domain or URL on each line, or in the first column of a CSV file; - is standard input.\n" +
+			"To resume an interrupted run, give the same command again."),
 	}
 	format := addFormat(cmd)
 	var options survey.Options
-	out := cmd.Flags().String("out", "", message.HelpSurveyOut())
-	vantage := cmd.Flags().String("vantage", "", message.HelpSurveyVantage())
-	server := cmd.Flags().String("resolver", "", message.HelpSurveyResolver())
-	cmd.Flags().IntVar(&options.Parallel, "parallel", 64, message.HelpSurveyParallel())
-	cmd.Flags().DurationVar(&options.Timeout, "timeout", 10*time.Second, message.HelpSurveyTimeout())
+	out := cmd.Flags().String("out", "", message.Sprintf("add the results to `FILE`, and skip the sites that it has"))
+	vantage := cmd.Flags().String("vantage", "", message.Sprintf("the `NAME` of the place that asks (default: the name of the --out file)"))
+	server := cmd.Flags().String("resolver", "", message.Sprintf("look the sites up at the DNS server at `HOST:PORT`"))
+	cmd.Flags().IntVar(&options.Parallel, "parallel", 64, message.Sprintf("ask `N` sites side by side"))
+	cmd.Flags().DurationVar(&options.Timeout, "timeout", 10*time.Second, message.Sprintf("the time for one request, with its redirects"))
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		switch err := crawler.CheckResolver(*server); {
@@ -113,11 +115,14 @@ func (a *app) runSurvey(ctx context.Context, surveyor *survey.Surveyor, sites []
 	ctx, stopSignals := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stopSignals()
 	missing := file.Missing(sites)
-	a.notify(append(file.Notices, message.SurveyStarts(message.Number(len(missing)), len(sites), file.Vantage)))
+	a.notify(append(file.Notices,
+		message.Plural("Asking %s of %d site from %s.",
+			"Asking %s of %d sites from %s.", message.Number(len(missing)), len(sites), file.Vantage)))
 
 	var asked, unanswered atomic.Int64
 	stopProgress := a.showProgress(func() string {
-		return message.SurveyProgress(message.Number(asked.Load()), len(missing), message.Number(unanswered.Load()))
+		return message.Plural("Asked %s of %d site, and %d gave no answer.",
+			"Asked %s of %d sites, and %d gave no answer.", message.Number(asked.Load()), len(missing), unanswered.Load())
 	})
 	err := surveyor.Run(ctx, missing, func(r *survey.Result) error {
 		asked.Add(1)
@@ -140,7 +145,7 @@ func (a *app) runSurvey(ctx context.Context, surveyor *survey.Surveyor, sites []
 }
 
 func (a *app) surveyReportCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "report FILE.jsonl", Short: message.HelpSurveyReport(), Args: takes(1, 1)}
+	cmd := &cobra.Command{Use: "report FILE.jsonl", Short: message.Sprintf("Count what the sites answered"), Args: takes(1, 1)}
 	format := addFormat(cmd, "csv", "html")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		summary, err := survey.Summarize(args[0])
@@ -163,7 +168,8 @@ func (a *app) surveyReportCommand() *cobra.Command {
 }
 
 func (a *app) surveyCompareCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "compare A.jsonl B.jsonl", Short: message.HelpSurveyCompare(), Args: takes(2, 2)}
+	cmd := &cobra.Command{Use: "compare A.jsonl B.jsonl", Short: message.Sprintf("Show which sites answer two places differently"),
+		Args: takes(2, 2)}
 	format := addFormat(cmd, "csv", "html")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		comparison, err := survey.Compare(args[0], args[1])

@@ -19,22 +19,23 @@ import (
 func (a *app) traceCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "trace [CONFIG]",
-		Short:   message.HelpTrace(),
-		Long:    message.HelpTraceLong() + "\n\n" + message.HelpConfig(),
+		Short:   message.Sprintf("Follow one request through an nginx config, idle and with the limits full"),
+		Long:    message.Sprintf("Follow one request through an nginx config, idle and with the limits full.") + "\n\n" + sayConfig(),
 		Example: "  crawlbrake trace --host example.com --path /robots.txt --after /",
 	}
 	var in input
 	var options trace.Options
 	in.addTo(cmd)
 	format, flags := addFormat(cmd), cmd.Flags()
-	flags.StringVar(&options.Host, "host", "", message.HelpTraceHost())
-	flags.StringVar(&options.Port, "port", "", message.HelpTracePort())
-	flags.StringVar(&options.Target, "path", endpoint.RobotsPath, message.HelpTracePath())
-	flags.StringVar(&options.After, "after", "", message.HelpTraceAfter())
-	flags.StringVar(&options.Method, "method", http.MethodGet, message.HelpTraceMethod())
-	agent := flags.String("user-agent", "googlebot", message.HelpTraceUserAgent())
-	client := flags.String("client", "", message.HelpTraceClient())
-	headers := flags.StringArray("header", nil, message.HelpTraceHeader())
+	flags.StringVar(&options.Host, "host", "", message.Sprintf("the `HOST` asked for (default: the first site's)"))
+	flags.StringVar(&options.Port, "port", "",
+		message.Sprintf("the `PORT` asked on (default: 443, else 80, else any that serves the host)"))
+	flags.StringVar(&options.Target, "path", endpoint.RobotsPath, message.Sprintf("the `PATH` and query, as sent"))
+	flags.StringVar(&options.After, "after", "", message.Sprintf("fill the zones with requests for this `PATH` instead"))
+	flags.StringVar(&options.Method, "method", http.MethodGet, message.Sprintf("the request's `METHOD`"))
+	agent := flags.String("user-agent", "googlebot", message.Sprintf("a whole user agent, a search crawler's name, or browser"))
+	client := flags.String("client", "", message.Sprintf("the `ADDRESS` that connects (default: one of that crawler's)"))
+	headers := flags.StringArray("header", nil, message.Sprintf("a further request header (`\"NAME: VALUE\"`, repeatable)"))
 	completeWith(cmd, "user-agent", append(crawler.SearchEngineIDs(), trace.Browser))
 
 	cmd.RunE = func(_ *cobra.Command, args []string) (err error) {

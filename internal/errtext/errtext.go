@@ -2,32 +2,31 @@
 // In a program that does not link package message, it does what errors and fmt do.
 package errtext
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
-// Translate returns a text or a format in the current language. Package message sets it while the program starts.
-var Translate = func(english string) string { return english }
+// Say fills in a format, in the current language. Package message sets it while the program starts.
+var Say = func(format string, args []any) string { return fmt.Errorf(format, args...).Error() }
 
 // New is errors.New. The text is translated when it is read, so the error may be a package-level variable.
-func New(text string) error { return &plain{text} }
-
-type plain struct{ text string }
-
-func (e *plain) Error() string { return Translate(e.text) }
+func New(text string) error { return &translated{format: strings.ReplaceAll(text, "%", "%%")} }
 
 // Errorf is fmt.Errorf, translated in the same way.
 func Errorf(format string, args ...any) error {
-	return &formatted{english: fmt.Errorf(format, args...), format: format, args: args}
+	return &translated{format: format, args: args, english: fmt.Errorf(format, args...)}
 }
 
-type formatted struct {
-	english error
+type translated struct {
 	format  string
 	args    []any
+	english error // holds the causes
 }
 
-func (e *formatted) Error() string { return fmt.Errorf(Translate(e.format), e.args...).Error() }
+func (e *translated) Error() string { return Say(e.format, e.args) }
 
-func (e *formatted) Unwrap() error { return e.english }
+func (e *translated) Unwrap() error { return e.english }
 
 // Sprintf is for a part of an error.
 func Sprintf(format string, args ...any) string { return Errorf(format, args...).Error() }

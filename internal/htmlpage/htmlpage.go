@@ -19,13 +19,16 @@ var (
 	sortScript string
 )
 
-// New returns a page. Its text defines the templates "title" and "body". It may use these:
+// New returns a page. Its text defines the templates "title" and "body". It says its sentences with the
+// functions "say" and "plural", and may use these templates:
 //
 //	"chart"        draws a Chart
 //	"chart-style"  belongs in the "head" of a page with charts
 //	"sort"         ends the body of a page whose tables sort; it is the only script that the browser will run
 func New(text string, funcs template.FuncMap) *template.Template {
 	page := template.New("frame").Funcs(funcs).Funcs(template.FuncMap{
+		"say":        message.Sprintf,
+		"plural":     message.Plural,
 		"language":   message.CurrentLanguage,
 		"sortScript": func() template.JS { return template.JS(sortScript) },
 		"sortScriptHash": func() string {

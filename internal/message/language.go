@@ -1,17 +1,17 @@
 package message
 
 import (
-	"cmp"
 	"embed"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
-	"iter"
-	"maps"
 	"strings"
 	"sync"
 	"sync/atomic"
+
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+	"golang.org/x/text/message/catalog"
 
 	"github.com/crawlbrake/crawlbrake/internal/errtext"
 )
@@ -23,20 +23,11 @@ type Language int32
 const (
 	English Language = iota
 	Chinese
-
-	languages = iota
 )
 
 var current atomic.Int32
 
-func init() {
-	errtext.Translate = func(english string) string {
-		if CurrentLanguage() == English {
-			return english
-		}
-		return cmp.Or(chinese()[english], english)
-	}
-}
+func init() { errtext.Say = say }
 
 // SetLanguage chooses the language of all that the process says from now on. At the start, it is English.
 func SetLanguage(l Language) { current.Store(int32(l)) }
@@ -55,38 +46,33 @@ func LanguageOf(name string) Language {
 	return English
 }
 
+func (l Language) tag() language.Tag {
+	return [...]language.Tag{English: language.English, Chinese: language.SimplifiedChinese}[l]
+}
+
 // String returns the value for the lang attribute of HTML.
-func (l Language) String() string { return [languages]string{English: "en", Chinese: "zh-Hans"}[l] }
+func (l Language) String() string { return l.tag().String() }
+
+var english = message.NewPrinter(language.English)
 
 //go:embed zh/*.json
-var commandTranslations embed.FS
+var translationFiles embed.FS
 
-var translationFiles = []embed.FS{commandTranslations}
-
-// chinese maps English texts to their translations. A run in English never reads them.
-var chinese = sync.OnceValue(func() map[string]string {
-	all := map[string]string{}
-	for _, translations := range chineseFiles() {
-		maps.Copy(all, translations)
-	}
-	return all
-})
-
-func chineseFiles() iter.Seq2[string, map[string]string] {
-	return func(yield func(string, map[string]string) bool) {
-		for _, files := range translationFiles {
-			names, _ := fs.Glob(files, "*/*.json") // the pattern is valid
-			for _, name := range names {
-				var translations map[string]string
-				data, err := files.ReadFile(name)
-				err = errors.Join(err, json.Unmarshal(data, &translations))
-				if err != nil {
-					panic(fmt.Sprintf("%s is malformed: %v", name, err)) // a test reads them all
-				}
-				if !yield(name, translations) {
-					return
-				}
-			}
+// chinese reads the translations. A run in English never needs them.
+var chinese = sync.OnceValue(func() *message.Printer {
+	all := catalog.NewBuilder()
+	asPrinted := strings.NewReplacer("%w", "%v", "]w", "]v")
+	names, err := fs.Glob(translationFiles, "zh/*.json")
+	for _, name := range names {
+		var translations map[string]string
+		data, unread := translationFiles.ReadFile(name)
+		err = errors.Join(err, unread, json.Unmarshal(data, &translations))
+		for key, text := range translations {
+			err = errors.Join(err, all.SetString(Chinese.tag(), key, asPrinted.Replace(text)))
 		}
 	}
-}
+	if err != nil {
+		panic(err) // a test reads them all
+	}
+	return message.NewPrinter(Chinese.tag(), message.Catalog(all))
+})

@@ -23,6 +23,6 @@ func (p *Printer) Check(result *check.Result, fixCommand string) {
 
 	p.tally(len(errors), len(warnings), len(notes), result.Checked.Silenced, len(result.Unknown))
 	if wording.IsFixable(result) {
-		p.Line(message.CheckSeePatch(fixCommand))
+		p.Line(message.Sprintf("To see a patch: %s", fixCommand))
 	}
 }

@@ -30,8 +30,8 @@ func (p *Printer) Crawlers(table []CrawlerRow) {
 		rows = append(rows, []string{c.Name, c.Operator, string(c.Purpose), list, age, strings.Join(c.ReverseDNS, " ")})
 	}
 	p.table("", []string{
-		message.CrawlersNameHeading(), message.CrawlersOperatorHeading(), message.CrawlersPurposeHeading(),
-		message.CrawlersListHeading(), message.CrawlersAgeHeading(), message.CrawlersDNSHeading(),
+		message.Sprintf("crawler"), message.Sprintf("operator"), message.Sprintf("purpose"),
+		message.Sprintf("range list"), message.Sprintf("age of the list"), message.Sprintf("reverse DNS"),
 	}, rows)
 }
 
@@ -49,9 +49,11 @@ type UpdateRow struct {
 func (p *Printer) Updates(updates []UpdateRow) {
 	for _, u := range updates {
 		if u.Error == "" {
-			p.Line(message.CrawlersUpdated(u.Name, u.Networks))
+			p.Line(message.Plural("The list %s was fetched, and has %d network.",
+				"The list %s was fetched, and has %d networks.", u.Name, u.Networks))
 		} else {
-			p.line(yellow, message.CrawlersNotUpdated(u.Name, listAge(u.State), u.Error))
+			p.line(yellow, message.Sprintf("The list %s could not be fetched, and stays as it was (%s). The error was: %s",
+				u.Name, listAge(u.State), u.Error))
 		}
 	}
 }

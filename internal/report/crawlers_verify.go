@@ -47,42 +47,45 @@ func (v *Verification) Add(c *crawler.Crawler, found crawler.Examination) {
 	}
 }
 
+// aboutList gives the name of a fact's range list, where its copy came from, and its date.
+func aboutList(fact crawler.Fact) []any {
+	return []any{fact.Source.Name, message.RangeListOrigin(string(fact.List.Origin)), fact.List.Date.Format(time.DateOnly)}
+}
+
 func sayFact(c *crawler.Crawler, fact crawler.Fact) string {
-	aboutList := func(sentence func(list, origin, date string) string) string {
-		origin := message.RangeListOrigin(string(fact.List.Origin))
-		return sentence(fact.Source.Name, origin, fact.List.Date.Format(time.DateOnly))
-	}
 	switch fact.Kind {
 	case crawler.InList:
-		return aboutList(message.CrawlersInList)
+		return message.Sprintf("The address is in the list %s (%s, %s).", aboutList(fact)...)
 	case crawler.ListNotFetched:
-		return message.CrawlersListMissing(c.Proof.List.Name)
+		return message.Sprintf(`The list %s has not been fetched. Run "crawlbrake crawlers update" to fetch it.`, c.Proof.List.Name)
 	case crawler.NotInCurrentList:
-		return aboutList(message.CrawlersNotInCurrentList)
+		return message.Sprintf("The address is not in the list %s (%s, %s), and that list is current.", aboutList(fact)...)
 	case crawler.NotInWeakList:
-		return aboutList(message.CrawlersNotInWeakList)
+		return message.Sprintf("The address is not in the list %s (%s, %s), but that list is too old or too incomplete to rule the "+
+			"address out.", aboutList(fact)...)
 	case crawler.NameConfirmed:
-		return message.CrawlersNameConfirmed(fact.Name)
+		return message.Sprintf("The reverse DNS name is %s, which resolves to this address.", fact.Name)
 	case crawler.NameHasNoAddress:
-		return message.CrawlersNameHasNoAddress(fact.Name)
+		return message.Sprintf("The reverse DNS name is %s, which has no address. "+
+			"Anyone can claim a name, but some real crawlers have such names too.", fact.Name)
 	case crawler.NameUnresolved:
-		return message.CrawlersNameUnresolved(fact.Name)
+		return message.Sprintf("The reverse DNS name is %s, which has no address. Anyone can claim such a name.", fact.Name)
 	case crawler.NoNameAsSomeReal:
-		return message.CrawlersNoNameAsSomeReal(c.Operator)
+		return message.Sprintf("The address has no reverse DNS name, but some real crawlers of %s have none either.", c.Operator)
 	case crawler.NameForged:
-		return message.CrawlersNameForged(fact.Name)
+		return message.Sprintf("The reverse DNS name is %s, which resolves to another address.", fact.Name)
 	case crawler.NameOfOther:
-		return message.CrawlersNameOfOther(fact.Name, message.List(c.Proof.Names))
+		return message.Sprintf("The reverse DNS name is %s. This crawler's names are %s.", fact.Name, message.List(c.Proof.Names))
 	case crawler.NoName:
-		return message.CrawlersNoName(message.List(c.Proof.Names))
+		return message.Sprintf("The address has no reverse DNS name. This crawler's names are %s.", message.List(c.Proof.Names))
 	case crawler.DNSFailed:
-		return message.CrawlersDNSFailed(fmt.Sprint(fact.Err))
+		return message.Sprintf("DNS gave no answer. The error was: %s", fmt.Sprint(fact.Err))
 	case crawler.DNSOff:
-		return message.CrawlersDNSOff()
+		return message.Sprintf("DNS checks are off.")
 	case crawler.BehindCDN:
-		return message.CrawlersBehindCDN(fact.Name)
+		return message.Sprintf("The address belongs to the CDN %s, which hides the real client.", fact.Name)
 	default:
-		return message.CrawlersNoWayToRuleOut(c.Operator)
+		return message.Sprintf("%s publishes no way to rule an address out.", c.Operator)
 	}
 }
 
@@ -90,15 +93,15 @@ func sayFact(c *crawler.Crawler, fact crawler.Fact) string {
 func (p *Printer) Verification(v *Verification) {
 	switch v.Identity {
 	case crawler.Verified:
-		p.line(bold, message.CrawlersIsVerified(v.Address, v.verifiedAs))
+		p.line(bold, message.Sprintf("%s is verified as %s.", v.Address, v.verifiedAs))
 	case crawler.Unconfirmed:
-		p.line(bold, message.CrawlersIsUnconfirmed(v.Address))
+		p.line(bold, message.Sprintf("%s is unconfirmed.", v.Address))
 	case crawler.Fake:
-		p.line(bold, message.CrawlersIsFake(v.Address))
+		p.line(bold, message.Sprintf("%s is fake as each crawler below.", v.Address))
 	}
 	for _, claim := range v.Crawlers {
 		p.gap()
-		p.Line(message.CrawlersAs(claim.Name, string(claim.Identity)))
+		p.Line(message.Sprintf("As %s: %s", claim.Name, string(claim.Identity)))
 		for _, sentence := range claim.Evidence {
 			p.paragraph("  - ", sentence)
 		}

@@ -36,18 +36,18 @@ func (p *Printer) Rule(r *rules.Rule) {
 	const labelWidth = 8
 	remedy := r.RemedyFor(rules.FromConfig)
 	if r.Fixable {
-		remedy = message.Join(remedy, message.ExplainFixDoesIt())
+		remedy = message.Join(remedy, message.Sprintf(`"crawlbrake fix" does it.`))
 	}
 	p.put(bold, r.Name)
 	p.put(severityStyles[r.Severity], " ("+wording.SeverityLabel(r.Severity)+")")
 	p.Line(": " + r.Summary())
 	p.end()
-	p.labelled(labelWidth, message.FindingWhenLabel(), r.Detail())
-	p.labelled(labelWidth, message.FindingCostLabel(), r.Cost())
-	p.labelled(labelWidth, message.FindingRemedyLabel(), remedy)
+	p.labelled(labelWidth, message.Sprintf("when"), r.Detail())
+	p.labelled(labelWidth, message.Sprintf("cost"), r.Cost())
+	p.labelled(labelWidth, message.Sprintf("remedy"), remedy)
 	p.end()
-	p.Line(message.ExplainHowToSilence())
-	p.Line("  # crawlbrake:ignore " + r.Name + " " + message.ExplainYourReason())
+	p.Line(message.Sprintf("To accept it at one place, write this comment on or above that line:"))
+	p.Line("  # crawlbrake:ignore " + r.Name + " " + message.Sprintf("YOUR REASON"))
 }
 
 // Rules lists all the rules.
@@ -66,19 +66,19 @@ func (p *Printer) Status(s StatusText) {
 	row := func(label, text string) { p.paragraph("  "+runewidth.FillRight(label, labelWidth), text) }
 	p.line(bold, rules.StatusTitle(s.Status))
 	p.end()
-	p.Line(message.ExplainOnPage())
-	row(message.ExplainCrawlRate(), s.CrawlRate)
-	row(message.ExplainIndex(), s.Index)
-	row(message.ExplainSnippet(), s.Snippet)
+	p.Line(message.Sprintf("On a page, for Google:"))
+	row(message.Sprintf("crawl rate"), s.CrawlRate)
+	row(message.Sprintf("index"), s.Index)
+	row(message.Sprintf("search snippet"), s.Snippet)
 	p.end()
-	p.Line(message.ExplainOnRobots())
+	p.Line(message.Sprintf("On robots.txt:"))
 	p.paragraph("  ", s.Robots)
 	if s.Others != "" {
 		p.end()
-		p.Line(message.ExplainAlso())
+		p.Line(message.Sprintf("Also:"))
 		p.paragraph("  ", s.Others)
 	}
 	p.end()
-	p.Line(message.ExplainSources())
+	p.Line(message.Sprintf("Sources:"))
 	p.code("  ", s.Sources)
 }

@@ -40,7 +40,8 @@ func (p *Printer) findings(findings []rules.Finding, manySites bool) {
 		isLast := i+1 == len(findings) || findings[i+1].Rule != f.Rule
 		switch {
 		case ofRule > maxPerRule && isLast:
-			p.line(faint, message.FindingMore(ofRule-maxPerRule, f.Rule.Name))
+			p.line(faint, message.Plural("There is %d more finding of %s. Use --format json to list them all.",
+				"There are %d more findings of %s. Use --format json to list them all.", ofRule-maxPerRule, f.Rule.Name))
 		case ofRule > maxPerRule:
 			continue
 		case f.Severity == rules.Note:
@@ -79,12 +80,12 @@ func (p *Printer) round(round *rules.Round) {
 		width = max(width, runewidth.StringWidth(label))
 	}
 	p.end()
-	p.Line(indent + message.RoundHeading(round.Crawler, round.Host))
+	p.Line(indent + message.Sprintf("%s asks %s for these, one right after another:", round.Crawler, round.Host))
 	for i, turn := range round.Turns {
 		p.put(plain, indent+"  "+runewidth.FillRight(labels[i], width)+"  ")
 		status := rules.StatusName(turn.Status)
 		if turn.Refused {
-			p.line(red, status+"  "+message.RoundRefused())
+			p.line(red, status+"  "+message.Sprintf("refused"))
 		} else {
 			p.Line(strings.TrimSpace(status + "  " + turn.Remark))
 		}
@@ -94,13 +95,14 @@ func (p *Printer) round(round *rules.Round) {
 
 func (p *Printer) unknowns(unknowns []rules.Unknown) {
 	for i, u := range unknowns[:min(len(unknowns), maxPerRule)] {
-		p.headline(u.Place, yellow, message.FindingUnknown(), u.Reason, "")
+		p.headline(u.Place, yellow, message.Sprintf("unknown"), u.Reason, "")
 		p.source(u.Place, false)
 		p.details(wording.UnknownDetails(u, i == 0 || unknowns[i-1].Remedy != u.Remedy))
 		p.end()
 	}
 	if len(unknowns) > maxPerRule {
-		p.line(faint, message.FindingMoreUnknowns(len(unknowns)-maxPerRule))
+		p.line(faint, message.Plural("There is %d more unknown. Use --format json to list them all.",
+			"There are %d more unknowns. Use --format json to list them all.", len(unknowns)-maxPerRule))
 		p.end()
 	}
 }

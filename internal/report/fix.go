@@ -36,7 +36,7 @@ func (p *Printer) Diff(diff string) {
 func (p *Printer) Fix(f *Fix) {
 	switch {
 	case f.Written:
-		p.paragraph("", message.Join(message.FixChanged(message.ShortList(f.Files)), f.Promise()))
+		p.paragraph("", message.Join(message.Sprintf("Changed %s.", message.ShortList(f.Files)), f.Promise()))
 	case len(f.Files) > 0:
 		p.end()
 		p.paragraph("", f.Outcome())
@@ -48,9 +48,9 @@ func (p *Printer) Fix(f *Fix) {
 	p.coverage(f.Sites)
 	for _, c := range f.Cautions {
 		p.end()
-		label := message.FixNoteLabel()
+		label := message.Sprintf("Note:")
 		if len(c.Sites) > 0 {
-			p.line(faint, message.FixNoteForLabel(message.ShortList(c.Sites)))
+			p.line(faint, message.Sprintf("Note for %s:", message.ShortList(c.Sites)))
 			label = " "
 		}
 		p.paragraph(label+" ", c.Text)
@@ -70,7 +70,8 @@ func (p *Printer) coverage(sites []fix.Patched) {
 		p.line(bold, message.ShortList(names[i]))
 		details := wording.CoverageDetails(entry)
 		if len(details) == 0 {
-			p.paragraph("  ", message.FixOnlyRefusals())
+			p.paragraph("  ", message.Sprintf("No limit here can refuse a crawler file. "+
+				"The patch only makes each refusal a 429 with Retry-After."))
 		}
 		for _, d := range details {
 			p.labelled(coverageLabelWidth, d.Label, d.Text)
@@ -87,13 +88,13 @@ func (p *Printer) leftovers(f *Fix) {
 	p.line(bold, f.LeftHeading(f.Written))
 	p.end()
 	for i, left := range f.Left[:min(len(f.Left), maxPerRule)] {
-		p.headline(left.Place, yellow, message.FixNotFixedLabel(), left.Headline(), "")
+		p.headline(left.Place, yellow, message.Sprintf("not fixed"), left.Headline(), "")
 		if left.Advice != "" {
 			p.paragraph("  ", left.Advice)
 		}
 		switch {
 		case i > 0 && slices.Equal(left.Lines, f.Left[i-1].Lines) && len(left.Lines) > 0:
-			p.paragraph("  ", message.FixSameLines())
+			p.paragraph("  ", message.Sprintf("The lines are the same as for the site above."))
 		case left.LinesHeading() != "":
 			p.paragraph("  ", left.LinesHeading())
 			p.code("    ", left.Lines)
@@ -101,10 +102,12 @@ func (p *Printer) leftovers(f *Fix) {
 		p.end()
 	}
 	if len(f.Left) > maxPerRule {
-		p.line(faint, message.FixMoreSites(len(f.Left)-maxPerRule))
+		p.line(faint, message.Plural("... and %d more site; --format json lists them all.",
+			"... and %d more sites; --format json lists them all.", len(f.Left)-maxPerRule))
 	}
 	p.findings(remaining, false)
 	if len(f.Unknown) > 0 {
-		p.Line(message.FixUnknowns(len(f.Unknown)))
+		p.Line(message.Plural(`"crawlbrake check" lists %d unknown in this config, so there is no all-clear.`,
+			`"crawlbrake check" lists %d unknowns in this config, so there is no all-clear.`, len(f.Unknown)))
 	}
 }

@@ -18,10 +18,10 @@ type Undo struct {
 // Undo prints the files that were restored.
 func (p *Printer) Undo(u *Undo) {
 	for _, b := range u.Restored {
-		p.Line(message.FixRestored(b.File, b.Copy))
+		p.Line(message.Sprintf("Restored %s from %s", b.File, b.Copy))
 	}
 	p.gap()
-	p.Line(message.FixNotReloaded())
+	p.Line(message.Sprintf("nginx was not reloaded. Test the config, then reload nginx."))
 }
 
 func (p *Printer) nextSteps(f *Fix) {
@@ -31,13 +31,15 @@ func (p *Printer) nextSteps(f *Fix) {
 	p.gap()
 	switch {
 	case !f.CanWrite && len(f.Files) == 1 && filepath.Base(f.Files[0]) == f.Files[0]:
-		p.Line(message.FixApplyDiff("patch FILE < DIFF"))
+		p.Line(message.Sprintf("Nothing was written. To apply it, save the diff and run: %s", "patch FILE < DIFF"))
 	case !f.CanWrite:
-		p.Line(message.FixApplyDiffThere("patch -p1 -d " + ShellWord(f.Folder) + " < DIFF"))
-		p.paragraph("", message.FixTryDryRun())
+		p.Line(message.Sprintf("Nothing was written. To apply it, save the diff and run this on the server: %s",
+			"patch -p1 -d "+ShellWord(f.Folder)+" < DIFF"))
+		p.paragraph("", message.Sprintf("Try it with --dry-run first, because patch refuses a symlink and still changes the other files. "+
+			"If you name the main file, fix --write changes all files or none."))
 	case !f.Written:
-		p.Line(message.FixApplyWrite(f.Command + " --write"))
-		p.Line(message.FixApplyPipe("patch -p1 -d " + ShellWord(f.Folder)))
+		p.Line(message.Sprintf("Nothing was written. To apply it, with a backup: %s", f.Command+" --write"))
+		p.Line(message.Sprintf("Or pipe the diff to: %s", "patch -p1 -d "+ShellWord(f.Folder)))
 	default:
 		p.afterWrite(f)
 	}
@@ -47,17 +49,17 @@ func (p *Printer) afterWrite(f *Fix) {
 	nginx := cmp.Or(f.Nginx, "nginx")
 	switch {
 	case f.TestCommand != "":
-		p.Line(message.FixTestPassed(f.TestCommand))
+		p.Line(message.Sprintf("The test passed: %s", f.TestCommand))
 	case f.Nginx == "":
-		p.Line(message.FixNoTest())
-		p.Line(message.FixRunThere())
-		p.command(message.FixTestLabel(), "nginx -t")
+		p.Line(message.Sprintf("No test was run, because no nginx on this machine is known to load this config."))
+		p.Line(message.Sprintf("Run these commands where the config is used."))
+		p.command(message.Sprintf("Test:"), "nginx -t")
 	default:
-		p.command(message.FixTestLabel(), nginx+" -t")
+		p.command(message.Sprintf("Test:"), nginx+" -t")
 	}
-	p.command(message.FixReloadLabel(), nginx+" -s reload")
-	p.command(message.FixUndoLabel(), f.UndoCommand)
-	p.command(message.FixBackupLabel(), filepath.Dir(f.Backups[0].Copy))
+	p.command(message.Sprintf("Reload:"), nginx+" -s reload")
+	p.command(message.Sprintf("Undo:"), f.UndoCommand)
+	p.command(message.Sprintf("Backup:"), filepath.Dir(f.Backups[0].Copy))
 }
 
 // command prints text to copy beside a label. It is not wrapped.

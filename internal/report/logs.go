@@ -34,23 +34,24 @@ func (p *Printer) Logs(r *analyse.Report, zone *time.Location) {
 	p.findings(findings, d.HasManyHosts())
 	p.gap()
 	for _, u := range r.Unknown {
-		p.headline(u.Place, yellow, message.LogsLabelUnknown(), u.Reason, "")
+		p.headline(u.Place, yellow, message.Sprintf("unknown"), u.Reason, "")
 		if u.AtStake != "" {
 			p.paragraph("         ", u.AtStake)
 		}
 	}
 	for _, note := range d.Remarks() {
-		p.paragraph(message.LogsLabelNote()+" ", wording.Harmless(note))
+		p.paragraph(message.Sprintf("note:")+" ", wording.Harmless(note))
 	}
 }
 
 // SkippedLines words the first lines that could not be read, as notices.
 func SkippedLines(s accesslog.Summary) (notices []string) {
 	for _, skip := range s.Examples {
-		notices = append(notices, message.Join(message.LogsSkipped(skip.File, message.Code(skip.Line)), skip.Reason, skip.Place))
+		notices = append(notices,
+			message.Join(message.Sprintf("%s:%v was skipped.", skip.File, message.Code(skip.Line)), skip.Reason, skip.Place))
 	}
 	if more := s.Skipped - s.Messages - len(s.Examples); more > 0 {
-		notices = append(notices, message.LogsSkippedMore(more))
+		notices = append(notices, message.Plural("%d more line was skipped.", "%d more lines were skipped.", more))
 	}
 	return notices
 }
@@ -95,23 +96,26 @@ func (d logDocument) when(t time.Time) string { return t.In(d.zone).Format(time.
 // Read says what was read.
 func (d logDocument) Read() string {
 	if d.CrawlStats != nil && !d.CrawlStats.HasLog() {
-		return message.CrawlStatsNoLog()
+		return message.Sprintf("No log was read. To compare, name the access log too, or - for standard input.")
 	}
 	return whatWasRead(d.Summary, d.zone)
 }
 
 func whatWasRead(d accesslog.Summary, zone *time.Location) string {
-	sentences := []string{message.LogsRead(message.LogsLines(d.Lines), message.Files(len(d.Files)))}
+	sentences := []string{message.Sprintf("Read %s in %s.", message.Plural("%d line", "%d lines", d.Lines),
+		message.Plural("%d file", "%d files", len(d.Files)))}
 	if d.Skipped > 0 {
-		sentences = append(sentences, message.LogsReadSkipped(d.Skipped))
+		sentences = append(sentences, message.Plural("Skipped %d line.", "Skipped %d lines.", d.Skipped))
 	}
 	if d.Messages > 0 {
-		sentences = append(sentences, message.LogsReadMessages(d.Messages))
+		sentences = append(sentences,
+			message.Plural("%d of them is a message of the server.", "%d of them are messages of the server.", d.Messages))
 	}
 	if d.Requests > 0 {
 		first := d.First.In(zone).Format(time.DateTime)
 		last := d.Last.In(zone).Format(time.DateTime + " MST")
-		sentences = append(sentences, message.LogsReadRequests(d.Requests, first, last))
+		sentences = append(sentences,
+			message.Plural("Found %d request, from %s to %s.", "Found %d requests, from %s to %s.", d.Requests, first, last))
 	}
 	return message.Join(sentences...)
 }
@@ -120,7 +124,7 @@ func whatWasRead(d accesslog.Summary, zone *time.Location) string {
 func (d logDocument) Remarks() []string {
 	remarks := slices.Clone(d.Notes)
 	for _, estimate := range d.Estimates {
-		remarks = append(remarks, message.Join(estimate, message.LogsEstimateReason()))
+		remarks = append(remarks, message.Join(estimate, message.Sprintf("This keeps the use of memory bounded.")))
 	}
 	return remarks
 }

@@ -23,7 +23,7 @@ func (d logDocument) crawlerCharts(row *analyse.Row) []htmlpage.Chart {
 		return nil
 	}
 	starts, days := calendar(row.Days)
-	responses := htmlpage.Chart{Title: message.TrafficChartDays(), Starts: starts, Step: htmlpage.Day, Format: wholeNumber}
+	responses := htmlpage.Chart{Title: message.Sprintf("Requests per day (UTC)"), Starts: starts, Step: htmlpage.Day, Format: wholeNumber}
 	counts := make([]*analyse.Counts, len(days))
 	millis := make([]float64, len(days))
 	for i, day := range days {
@@ -37,7 +37,7 @@ func (d logDocument) crawlerCharts(row *analyse.Row) []htmlpage.Chart {
 		}
 	}
 	if d.Last.Sub(d.First) <= maxHourly {
-		responses.Title = message.TrafficChartHours(d.First.In(d.zone).Format("MST"))
+		responses.Title = message.Sprintf("Requests per hour (%s)", d.First.In(d.zone).Format("MST"))
 		responses.Step = time.Hour
 		responses.Starts, counts = d.hours(row.Days)
 	}
@@ -47,8 +47,8 @@ func (d logDocument) crawlerCharts(row *analyse.Row) []htmlpage.Chart {
 		return []htmlpage.Chart{responses}
 	}
 	return []htmlpage.Chart{responses, {
-		Title: message.TrafficChartTime(), Starts: starts, Step: htmlpage.Day, Format: wholeMillis,
-		Series: []htmlpage.Series{{Label: message.TrafficMeanTime(), Class: "info", Values: millis, IsLine: true}},
+		Title: message.Sprintf("Response time per day (UTC)"), Starts: starts, Step: htmlpage.Day, Format: wholeMillis,
+		Series: []htmlpage.Series{{Label: message.Sprintf("mean response time"), Class: "info", Values: millis, IsLine: true}},
 	}}
 }
 
@@ -57,7 +57,7 @@ func (d logDocument) trafficCharts() []htmlpage.Chart {
 	if len(d.LogDays) < 2 {
 		return nil
 	}
-	chart := htmlpage.Chart{Title: message.TrafficChartDays(), Step: htmlpage.Day, Format: wholeNumber}
+	chart := htmlpage.Chart{Title: message.Sprintf("Requests per day (UTC)"), Step: htmlpage.Day, Format: wholeNumber}
 	addSeries := func(label, class string, days []analyse.Day) {
 		starts, placed := calendar(days)
 		series := htmlpage.Series{Label: label, Class: class, Values: make([]float64, len(placed))}
@@ -89,7 +89,7 @@ func (d logDocument) trafficCharts() []htmlpage.Chart {
 		}
 		addSeries(groupName(g.Group), "group-"+string(g.Group), own)
 	}
-	addSeries(message.TrafficRest(), "soft", rest)
+	addSeries(message.Sprintf("people and the rest"), "soft", rest)
 	return []htmlpage.Chart{chart}
 }
 
@@ -136,14 +136,14 @@ func responseSeries(counts []*analyse.Counts) []htmlpage.Series {
 		return htmlpage.Series{Label: label, Class: class, Values: values}
 	}
 	return []htmlpage.Series{
-		series(message.LogsColumnRefused(), "refused", func(c *analyse.Counts) int { return c.Refused }),
-		series(message.TrafficColumnErrors(), "failed", func(c *analyse.Counts) int { return c.Errors }),
-		series(message.LogsLabelServed(), "served", func(c *analyse.Counts) int { return c.Requests - c.Refused - c.Errors }),
+		series(message.Sprintf("refused"), "refused", func(c *analyse.Counts) int { return c.Refused }),
+		series(message.Sprintf("errors"), "failed", func(c *analyse.Counts) int { return c.Errors }),
+		series(message.Sprintf("served"), "served", func(c *analyse.Counts) int { return c.Requests - c.Refused - c.Errors }),
 	}
 }
 
 func (d logDocument) markOutages(chart *htmlpage.Chart, row *analyse.Row) {
-	chart.BandLabel = message.LogsLabelOutage()
+	chart.BandLabel = message.Sprintf("robots.txt outage")
 	chart.BandClass = "outage"
 	for _, o := range d.Outages {
 		if o.Crawler == row.Name && row.IsVerifiedSearch() {

@@ -33,26 +33,27 @@ func (d logDocument) SearchCrawlers() (views []crawlerView) {
 			return f.Severity > rules.Note && slices.Contains(f.Crawlers, row.Name)
 		})
 		views = append(views, crawlerView{
-			Title:   message.TrafficCrawler(row.Name, string(row.Identity)),
-			Summary: message.TrafficCrawlerSummary(total.Requests, message.Number(total.Refused), message.Number(total.Errors)),
-			IsOpen:  len(views) == 0 || isHarmed,
-			Charts:  d.crawlerCharts(&row), Tables: detailTables(&row), Days: dayTable(row.Days),
+			Title: message.Sprintf("%s (%s)", row.Name, string(row.Identity)),
+			Summary: message.Plural("%d request; refused: %d; errors: %d",
+				"%d requests; refused: %d; errors: %d", total.Requests, total.Refused, total.Errors),
+			IsOpen: len(views) == 0 || isHarmed,
+			Charts: d.crawlerCharts(&row), Tables: detailTables(&row), Days: dayTable(row.Days),
 		})
 	}
 	return views
 }
 
 func deviceName(device crawler.Device) string {
-	return map[crawler.Device]func() string{
-		crawler.Smartphone: message.TrafficSmartphone, crawler.Desktop: message.TrafficDesktop,
-		crawler.Image: message.TrafficImage, crawler.Video: message.TrafficVideo,
+	return map[crawler.Device]message.Message{
+		crawler.Smartphone: message.New("smartphone"), crawler.Desktop: message.New("desktop"),
+		crawler.Image: message.New("image"), crawler.Video: message.New("video"),
 	}[device]()
 }
 
 func countHeadings(first string) []string {
 	return []string{
-		first, numeric(message.LogsColumnRequests()), numeric(message.LogsColumnRefused()), numeric(message.TrafficColumnErrors()),
-		numeric(message.TrafficColumnTime()),
+		first, numeric(message.Sprintf("requests")), numeric(message.Sprintf("refused")), numeric(message.Sprintf("errors")),
+		numeric(message.Sprintf("mean time (ms)")),
 	}
 }
 
@@ -69,12 +70,12 @@ func detailTables(row *analyse.Row) []logPart {
 		devices = append(devices, countCells(deviceName(device.Device), device.Counts, device.MeanTime))
 	}
 	return withoutEmpty([]logPart{
-		tablePart("", countHeadings(message.LogsColumnCrawler()), devices, len(devices)),
-		patternTable(message.TrafficColumnSection(), row.Sections, row.Requests),
-		patternTable(message.LogsColumnQueryKey(), row.Keys, row.Requests),
-		patternTable(message.TrafficColumnServerErrors(), row.ServerErrors, row.Requests),
-		patternTable(message.TrafficColumnNotFound(), row.NotFound, row.Requests),
-		patternTable(message.TrafficColumnRedirects(), row.Redirects, row.Requests),
+		tablePart("", countHeadings(message.Sprintf("crawler")), devices, len(devices)),
+		patternTable(message.Sprintf("section of the site"), row.Sections, row.Requests),
+		patternTable(message.Sprintf("query key"), row.Keys, row.Requests),
+		patternTable(message.Sprintf("URL that gave 5xx"), row.ServerErrors, row.Requests),
+		patternTable(message.Sprintf("URL that gave 404 or 410"), row.NotFound, row.Requests),
+		patternTable(message.Sprintf("URL that redirected"), row.Redirects, row.Requests),
 	})
 }
 
@@ -83,5 +84,5 @@ func dayTable(days []analyse.Day) logPart {
 	for _, day := range slices.Backward(days) {
 		rows = append(rows, countCells(day.Date, day.Counts, day.MeanTime))
 	}
-	return tablePart("", countHeadings(message.TrafficColumnDay()), rows, len(rows))
+	return tablePart("", countHeadings(message.Sprintf("day (UTC)")), rows, len(rows))
 }

@@ -26,11 +26,12 @@ func (d logDocument) crawlStats() []logPart {
 
 func describeCrawlStats(stats *crawlstats.Report) string {
 	first, last := stats.Dates()
-	read := message.CrawlStatsRead(stats.Requests, first, last)
+	read := message.Plural("Search Console counts %d request by Google from %s to %s.",
+		"Search Console counts %d requests by Google from %s to %s.", stats.Requests, first, last)
 	if !stats.HasLog() {
 		return read
 	}
-	return message.Join(read, message.CrawlStatsCovered(message.Number(stats.ComparedDays), len(stats.Days)))
+	return message.Join(read, message.Sprintf("The log covers %d of its %d days.", stats.ComparedDays, len(stats.Days)))
 }
 
 // crawlStatsDays shows the days that the log covers, or else all.
@@ -48,10 +49,11 @@ func crawlStatsDays(stats *crawlstats.Report) logPart {
 		rows = append(rows, crawlStatsRow(chunk))
 	}
 	headings := []string{
-		message.CrawlStatsColumnDays(), numeric(message.CrawlStatsColumnGoogle()), numeric(message.CrawlStatsColumnLog()),
-		numeric(message.CrawlStatsColumnTime()),
+		message.Sprintf("days"), numeric(message.Sprintf("Search Console")), numeric(message.Sprintf("in the log")),
+		numeric(message.Sprintf("mean response time")),
 	}
-	return tablePart(message.Join(describeCrawlStats(stats), message.CrawlStatsPerDay()), headings, rows, len(rows))
+	return tablePart(message.Join(describeCrawlStats(stats), message.Sprintf("The table gives the mean number of requests a day.")),
+		headings, rows, len(rows))
 }
 
 // crawlStatsRow gives means, so that a short last week does not look like a fall.
@@ -70,7 +72,7 @@ func crawlStatsRow(days []crawlstats.Day) []string {
 	perDay := func(requests int) string { return wholeNumber(float64(requests) / float64(len(days))) }
 	dates, inLog, meanTime := days[0].Date, "", ""
 	if len(days) > 1 {
-		dates = message.CrawlStatsDateRange(days[0].Date, days[len(days)-1].Date)
+		dates = message.Sprintf("%s to %s", days[0].Date, days[len(days)-1].Date)
 	}
 	if days[0].LogRequests != nil {
 		inLog = perDay(logged)
@@ -88,14 +90,14 @@ func crawlStatsShares(stats *crawlstats.Report) logPart {
 	labels := map[crawlstats.Class]string{
 		crawlstats.OK:                "200",
 		crawlstats.NotModified:       "304",
-		crawlstats.Redirect:          message.CrawlStatsRedirect(),
+		crawlstats.Redirect:          message.Sprintf("other 3xx"),
 		crawlstats.NotFound:          "404",
 		crawlstats.Unauthorized:      "401, 407",
-		crawlstats.Disallowed:        message.CrawlStatsDisallowed(),
-		crawlstats.ClientError:       message.CrawlStatsClientError(),
+		crawlstats.Disallowed:        message.Sprintf("disallowed by robots.txt"),
+		crawlstats.ClientError:       message.Sprintf("other 4xx"),
 		crawlstats.ServerError:       "5xx",
-		crawlstats.NoResponse:        message.CrawlStatsNoResponse(),
-		crawlstats.RobotsUnavailable: message.CrawlStatsRobotsDown(),
+		crawlstats.NoResponse:        message.Sprintf("no response"),
+		crawlstats.RobotsUnavailable: message.Sprintf("robots.txt not available"),
 	}
 	var rows [][]string
 	for _, class := range crawlstats.Classes {
@@ -110,10 +112,10 @@ func crawlStatsShares(stats *crawlstats.Report) logPart {
 	}
 	text := ""
 	if len(stats.LogShares) > 0 {
-		text = message.CrawlStatsSharesScope()
+		text = message.Sprintf("Search Console's shares are for all of its days, and the log's are for the whole log.")
 	}
 	headings := []string{
-		message.CrawlStatsColumnResponse(), numeric(message.CrawlStatsColumnGoogle()), numeric(message.CrawlStatsColumnLog()),
+		message.Sprintf("response"), numeric(message.Sprintf("Search Console")), numeric(message.Sprintf("in the log")),
 	}
 	return tablePart(text, headings, rows, len(rows))
 }
@@ -126,7 +128,7 @@ func crawlStatsHosts(stats *crawlstats.Report) logPart {
 	for _, host := range stats.Hosts {
 		rows = append(rows, []string{host.Name, message.Number(host.Requests)})
 	}
-	return tablePart("", []string{message.LogsColumnHost(), numeric(message.LogsColumnRequests())}, rows, maxHostRows)
+	return tablePart("", []string{message.Sprintf("host"), numeric(message.Sprintf("requests"))}, rows, maxHostRows)
 }
 
 // crawlStatsCharts draws Google's requests beside the log's, and its response time.
@@ -151,15 +153,15 @@ func crawlStatsCharts(stats *crawlstats.Report) []htmlpage.Chart {
 		}
 	}
 	chart := func(title string, format func(float64) string, values []float64) htmlpage.Chart {
-		series := htmlpage.Series{Label: message.CrawlStatsColumnGoogle(), Class: "info", Values: values, IsLine: true}
+		series := htmlpage.Series{Label: message.Sprintf("Search Console"), Class: "info", Values: values, IsLine: true}
 		return htmlpage.Chart{Title: title, Starts: starts, Step: htmlpage.Day, Format: format, Series: []htmlpage.Series{series}}
 	}
-	requests := chart(message.CrawlStatsChartRequests(), wholeNumber, google)
+	requests := chart(message.Sprintf("Google's requests a day"), wholeNumber, google)
 	if stats.ComparedDays > 0 {
-		requests.Series = append(requests.Series, htmlpage.Series{Label: message.CrawlStatsColumnLog(), Class: "soft", Values: logged})
+		requests.Series = append(requests.Series, htmlpage.Series{Label: message.Sprintf("in the log"), Class: "soft", Values: logged})
 	}
 	if !slices.ContainsFunc(stats.Days, func(day crawlstats.Day) bool { return day.MeanTime > 0 }) {
 		return []htmlpage.Chart{requests}
 	}
-	return []htmlpage.Chart{requests, chart(message.CrawlStatsChartTime(), wholeMillis, millis)}
+	return []htmlpage.Chart{requests, chart(message.Sprintf("Google's mean response time"), wholeMillis, millis)}
 }

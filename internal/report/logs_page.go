@@ -19,16 +19,10 @@ var logsHTML string
 // LogsHTML writes the report on a log as a page that needs no other file.
 func LogsHTML(w io.Writer, r *analyse.Report, zone *time.Location) error {
 	return htmlpage.New(logsHTML, template.FuncMap{
-		"harmless":      wording.Harmless,
-		"skipped":       SkippedLines,
-		"isNumber":      func(heading string) bool { return strings.HasPrefix(heading, ">") },
-		"heading":       func(heading string) string { return strings.TrimPrefix(heading, ">") },
-		"onSites":       func(sites []string) string { return message.LogsOnSites(message.ShortList(sites)) },
-		"titleSearch":   message.TrafficTitleSearch,
-		"titleDays":     message.TrafficTitleDays,
-		"titleFindings": message.LogsTitleFindings,
-		"titleNotes":    message.LogsTitleNotes,
-		"labelRemedy":   message.LogsLabelRemedy,
-		"labelUnknown":  message.LogsLabelUnknown,
+		"harmless": wording.Harmless,
+		"skipped":  SkippedLines,
+		"isNumber": func(heading string) bool { return strings.HasPrefix(heading, ">") },
+		"heading":  func(heading string) string { return strings.TrimPrefix(heading, ">") },
+		"onSites":  func(sites []string) string { return message.Sprintf("This was seen on %s.", message.ShortList(sites)) },
 	}).Execute(w, logDocument{Report: r, zone: zone, isPage: true})
 }

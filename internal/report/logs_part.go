@@ -68,7 +68,8 @@ func tablePart(text string, headings []string, rows [][]string, most int) logPar
 	}
 	part := logPart{Text: text, Rows: make([][]string, min(len(rows), most))}
 	if len(rows) > most {
-		part.More = message.LogsMoreRows(len(rows) - most)
+		part.More = message.Plural("%d more row is not shown. Use --format json to see all rows.",
+			"%d more rows are not shown. Use --format json to see all rows.", len(rows)-most)
 	}
 	for column, heading := range headings {
 		if slices.ContainsFunc(rows[:len(part.Rows)], func(row []string) bool { return row[column] != "" }) {

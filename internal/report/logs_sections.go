@@ -29,20 +29,20 @@ type logSection struct {
 
 // Sections leaves out what has nothing to say.
 func (d logDocument) Sections() (sections []logSection) {
-	busiestTitle, refusedTitle := message.LogsTitleBusiest(), message.LogsTitleRefused()
+	busiestTitle, refusedTitle := message.Sprintf("Who was busiest before the refusals"), message.Sprintf("What was refused")
 	if d.Subject == crawler.Unconfirmed {
-		busiestTitle = message.LogsTitleBusiestUnconfirmed()
-		refusedTitle = message.LogsTitleRefusedUnconfirmed()
+		busiestTitle = message.Sprintf("Who was busiest before the refusals of unconfirmed crawlers")
+		refusedTitle = message.Sprintf("What unconfirmed crawlers were refused")
 	}
 	for _, section := range []logSection{
-		{message.LogsTitleCrawlers(), []logPart{d.crawlers(), d.hosts(), d.verdicts()}},
-		{message.CrawlStatsTitle(), d.crawlStats()},
-		{message.TrafficTitle(), d.traffic()},
-		{message.TrafficTitleHeldBack(), d.heldBack()},
-		{message.TrafficTitleDisallowed(), d.onPage(d.disallowed())},
-		{message.LogsTitleOutages(), []logPart{d.outages()}},
+		{message.Sprintf("Crawlers"), []logPart{d.crawlers(), d.hosts(), d.verdicts()}},
+		{message.Sprintf("Search Console's Crawl Stats"), d.crawlStats()},
+		{message.Sprintf("Who loads the site"), d.traffic()},
+		{message.Sprintf("Who was refused"), d.heldBack()},
+		{message.Sprintf("Who fetched what robots.txt disallows"), d.onPage(d.disallowed())},
+		{message.Sprintf("robots.txt outages"), []logPart{d.outages()}},
 		{busiestTitle, d.busiest()},
-		{message.LogsTitleCost(), slices.Concat(d.onPage(d.costs()), []logPart{d.wrongStatuses(), d.queues()})},
+		{message.Sprintf("What the refusals cost"), slices.Concat(d.onPage(d.costs()), []logPart{d.wrongStatuses(), d.queues()})},
 		{refusedTitle, d.refused()},
 	} {
 		section.Parts = withoutEmpty(section.Parts)
@@ -96,7 +96,7 @@ func (d logDocument) hosts() logPart {
 	for _, row := range d.Crawlers {
 		for _, h := range row.Hosts {
 			if row.MayBeRealSearch() && (d.isPage || h.Refused > 0) {
-				rows = append(rows, figureCells(&row, cmp.Or(h.Host, message.LogsNotLogged()), h.Figures))
+				rows = append(rows, figureCells(&row, cmp.Or(h.Host, message.Sprintf("not logged")), h.Figures))
 			}
 		}
 	}
@@ -105,8 +105,8 @@ func (d logDocument) hosts() logPart {
 
 func figureHeadings() []string {
 	return []string{
-		message.LogsColumnCrawler(), message.LogsColumnIdentity(), message.LogsColumnHost(),
-		numeric(message.LogsColumnRequests()), numeric(message.LogsColumnRefused()), message.LogsColumnStatuses(),
+		message.Sprintf("crawler"), message.Sprintf("identity"), message.Sprintf("host"),
+		numeric(message.Sprintf("requests")), numeric(message.Sprintf("refused")), message.Sprintf("statuses"),
 	}
 }
 
@@ -124,20 +124,20 @@ func (d logDocument) verdicts() logPart {
 			rows = append(rows, []string{row.Name, string(row.Identity), countsByKey(row.Verdicts)})
 		}
 	}
-	headings := []string{message.LogsColumnCrawler(), message.LogsColumnIdentity(), message.LogsColumnLimiterVerdicts()}
+	headings := []string{message.Sprintf("crawler"), message.Sprintf("identity"), message.Sprintf("limiter verdicts")}
 	return tablePart("", headings, rows, len(rows))
 }
 
 func yesNo(value analyse.YesNo) string {
 	switch value {
 	case analyse.Yes:
-		return message.LogsYes()
+		return message.Sprintf("yes")
 	case analyse.Partly:
-		return message.LogsPartly()
+		return message.Sprintf("partly")
 	case analyse.No:
-		return message.LogsNo()
+		return message.Sprintf("no")
 	}
-	return message.LogsNotKnown()
+	return message.Sprintf("not known")
 }
 
 func (d logDocument) outages() logPart {
@@ -147,7 +147,7 @@ func (d logDocument) outages() logPart {
 	for _, o := range d.Outages {
 		length := times.word(o.End.Sub(o.Start))
 		if o.EndedBy == analyse.StillOpen {
-			length = message.LogsOutageOpen()
+			length = message.Sprintf("not over when the log ends")
 		}
 		if !manyHosts {
 			o.Host = ""
@@ -161,11 +161,13 @@ func (d logDocument) outages() logPart {
 		})
 	}
 	headings := []string{
-		message.LogsColumnCrawler(), message.LogsColumnHost(), message.LogsColumnStart(), message.LogsColumnLength(),
-		message.LogsColumnFreshCopy(), numeric(message.LogsColumnPageRequests()), numeric(message.LogsColumnUsual()),
-		message.LogsColumnFewerThanUsual(),
+		message.Sprintf("crawler"), message.Sprintf("host"), message.Sprintf("start"), message.Sprintf("length"),
+		message.Sprintf("fresh copy"), numeric(message.Sprintf("page requests")), numeric(message.Sprintf("usual")),
+		message.Sprintf("fewer than usual"),
 	}
-	return tablePart(message.LogsOutagesIntro(message.Duration(google.RobotsPause)), headings, rows, d.most(maxTopRows)).with(times)
+	return tablePart(message.Sprintf("An outage lasts from the first failure to the crawler's next good fetch, at most %s. "+
+		"It costs nothing while Google has a fresh copy, which is one less than a day old.",
+		message.Duration(google.RobotsPause)), headings, rows, d.most(maxTopRows)).with(times)
 }
 
 func (d logDocument) busiest() []logPart {
@@ -193,13 +195,13 @@ func (d logDocument) busiest() []logPart {
 		})
 	}
 	return slices.Concat([]logPart{{Text: b.Summary}}, d.onPage(
-		tablePart("", []string{message.LogsColumnClient(), numeric(message.LogsColumnRequests()),
-			numeric(message.LogsColumnShare()), message.LogsColumnSharedAddress(), message.LogsColumnUserAgent()}, clients,
+		tablePart("", []string{message.Sprintf("client"), numeric(message.Sprintf("requests")),
+			numeric(message.Sprintf("share")), message.Sprintf("shared address"), message.Sprintf("user agent")}, clients,
 			maxTopRows),
-		tablePart("", []string{message.LogsColumnPath(), numeric(message.LogsColumnRequests()),
-			numeric(message.LogsColumnShare())}, patternRows(b.Paths, b.Requests), maxTopRows),
-		tablePart("", []string{message.LogsColumnStartRun(), message.LogsColumnLength(), numeric(message.LogsColumnRefused()),
-			message.LogsColumnBusiestClient(), message.LogsColumnBusiestPath()}, runs, maxPageRows).with(times),
+		tablePart("", []string{message.Sprintf("path"), numeric(message.Sprintf("requests")),
+			numeric(message.Sprintf("share"))}, patternRows(b.Paths, b.Requests), maxTopRows),
+		tablePart("", []string{message.Sprintf("start of run"), message.Sprintf("length"), numeric(message.Sprintf("refused")),
+			message.Sprintf("busiest client"), message.Sprintf("busiest path")}, runs, maxPageRows).with(times),
 	))
 }
 
@@ -226,7 +228,7 @@ func (d logDocument) costs() logPart {
 		}
 		urls := message.Number(row.RefusedURLs)
 		if row.IsEstimate {
-			urls = message.LogsAbout(urls)
+			urls = message.Sprintf("about %s", urls)
 		}
 		length := func(s analyse.Seconds) string {
 			if s == 0 {
@@ -240,11 +242,13 @@ func (d logDocument) costs() logPart {
 		})
 	}
 	headings := []string{
-		message.LogsColumnCrawler(), message.LogsColumnIdentity(), numeric(message.LogsColumnShareBytes()),
-		numeric(message.LogsColumnShareRequests()), numeric(message.LogsColumnRefusedURLs()),
-		message.LogsColumnLongestRefusalURL(), message.LogsColumnLongestRefusalHost(),
+		message.Sprintf("crawler"), message.Sprintf("identity"), numeric(message.Sprintf("share of bytes")),
+		numeric(message.Sprintf("share of requests")), numeric(message.Sprintf("refused URLs")),
+		message.Sprintf("longest (URL)"), message.Sprintf("longest (host)"),
 	}
-	return tablePart(message.LogsCostIntro(message.Duration(google.DropAfter)), headings, rows, len(rows)).with(times)
+	return tablePart(message.Sprintf("Refusals look cheap as a share of bytes, but a crawler counts requests. "+
+		"A URL that is refused for more than %s leaves Google's index. The last two columns give the longest refusal period.",
+		message.Duration(google.DropAfter)), headings, rows, len(rows)).with(times)
 }
 
 func (d logDocument) wrongStatuses() logPart {
@@ -252,15 +256,16 @@ func (d logDocument) wrongStatuses() logPart {
 	for _, row := range d.Crawlers {
 		for _, status := range slices.Sorted(maps.Keys(row.RefusedStatuses)) {
 			if row.Identity != crawler.Fake && !google.IsRetryLater(status) {
-				got = append(got, message.LogsGotStatus(row.Name, string(row.Identity), message.Code(status),
-					row.RefusedStatuses[status]))
+				got = append(got, message.Plural("%[1]s (%[2]s) got %[3]v for one request.", "%s (%s) got %v for %d requests.",
+					row.Name, string(row.Identity), message.Code(status), row.RefusedStatuses[status]))
 			}
 		}
 	}
 	if got == nil {
 		return logPart{}
 	}
-	return logPart{Text: message.Join(message.LogsWrongStatuses(), message.Join(got...))}
+	return logPart{Text: message.Join(message.Sprintf(`Some refusals had a status that does not mean "come back later".`),
+		message.Join(got...))}
 }
 
 func (d logDocument) queues() logPart {
@@ -268,7 +273,7 @@ func (d logDocument) queues() logPart {
 	times := lengths{}
 	for _, row := range d.Crawlers {
 		if row.Queued > 0 && row.Identity != crawler.Fake {
-			lost := message.LogsNotLogged()
+			lost := message.Sprintf("not logged")
 			if row.QueuedFor > 0 {
 				lost = times.word(row.QueuedFor.Duration())
 			}
@@ -276,8 +281,8 @@ func (d logDocument) queues() logPart {
 		}
 	}
 	headings := []string{
-		message.LogsColumnCrawler(), message.LogsColumnIdentity(), numeric(message.LogsColumnQueued()),
-		message.LogsColumnTimeInQueue(),
+		message.Sprintf("crawler"), message.Sprintf("identity"), numeric(message.Sprintf("queued")),
+		message.Sprintf("time in queue"),
 	}
 	return tablePart("", headings, rows, len(rows)).with(times)
 }
@@ -298,15 +303,15 @@ func (d logDocument) refused() []logPart {
 	for _, p := range slices.Concat(d.Patterns, d.Keys) {
 		disallow.Code = append(disallow.Code, p.Disallow...)
 		if disallow.Code != nil {
-			disallow.Text = message.LogsDisallowIntro()
+			disallow.Text = message.Sprintf("Consider these lines for robots.txt, but only if no such URL should appear in search results:")
 		}
 	}
 	return append(d.onPage(
-		tablePart("", []string{message.LogsColumnURLPattern(), numeric(message.LogsColumnRefused()),
-			numeric(message.LogsColumnShare())}, patternRows(d.Patterns, refusals), maxPageRows),
-		tablePart("", []string{message.LogsColumnQueryKey(), numeric(message.LogsColumnRefused()),
-			numeric(message.LogsColumnShare())}, patternRows(d.Keys, refusals), maxPageRows),
-		tablePart("", []string{message.LogsColumnURLRefusedLongest(), message.LogsColumnCrawler(), message.LogsColumnStart(),
-			message.LogsColumnLength()}, urls, maxPageRows).with(times),
+		tablePart("", []string{message.Sprintf("URL pattern"), numeric(message.Sprintf("refused")),
+			numeric(message.Sprintf("share"))}, patternRows(d.Patterns, refusals), maxPageRows),
+		tablePart("", []string{message.Sprintf("query key"), numeric(message.Sprintf("refused")),
+			numeric(message.Sprintf("share"))}, patternRows(d.Keys, refusals), maxPageRows),
+		tablePart("", []string{message.Sprintf("URL refused longest"), message.Sprintf("crawler"), message.Sprintf("start"),
+			message.Sprintf("length")}, urls, maxPageRows).with(times),
 	), disallow)
 }

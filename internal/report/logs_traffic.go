@@ -10,14 +10,14 @@ import (
 )
 
 func groupName(group analyse.Group) string {
-	return map[analyse.Group]func() string{
-		analyse.People:                 message.TrafficPeople,
-		analyse.Group(crawler.Search):  message.TrafficSearch,
-		analyse.Group(crawler.AI):      message.TrafficAI,
-		analyse.Group(crawler.SEO):     message.TrafficSEO,
-		analyse.Group(crawler.Fetcher): message.TrafficFetchers,
-		analyse.Group(crawler.Other):   message.TrafficOtherBots,
-		analyse.Impostors:              message.TrafficImpostors,
+	return map[analyse.Group]message.Message{
+		analyse.People:                 message.New("people"),
+		analyse.Group(crawler.Search):  message.New("search crawlers"),
+		analyse.Group(crawler.AI):      message.New("AI crawlers"),
+		analyse.Group(crawler.SEO):     message.New("SEO crawlers"),
+		analyse.Group(crawler.Fetcher): message.New("fetchers (previews, feeds, ads)"),
+		analyse.Group(crawler.Other):   message.New("other bots"),
+		analyse.Impostors:              message.New("fake crawlers"),
 	}[group]()
 }
 
@@ -31,8 +31,8 @@ func countOrBlank(n int) string {
 
 func loadHeadings() []string {
 	return []string{
-		numeric(message.LogsColumnRequests()), numeric(message.LogsColumnShare()), numeric(message.LogsColumnRefused()),
-		numeric(message.TrafficColumnBlocked()), numeric(message.TrafficColumnDryRun()),
+		numeric(message.Sprintf("requests")), numeric(message.Sprintf("share")), numeric(message.Sprintf("refused")),
+		numeric(message.Sprintf("blocked")), numeric(message.Sprintf("refused in dry run")),
 	}
 }
 
@@ -51,14 +51,14 @@ func (d logDocument) traffic() []logPart {
 	var shares []string
 	var groups, agents [][]string
 	for _, g := range d.Groups {
-		shares = append(shares, message.TrafficShare(groupName(g.Group), shareOf(g.Requests, d.Total().Requests)))
+		shares = append(shares, message.Sprintf("%s %s", groupName(g.Group), shareOf(g.Requests, d.Total().Requests)))
 		groups = append(groups, slices.Concat([]string{groupName(g.Group)}, d.loadCells(g.Load)))
 	}
 	for _, a := range d.TopAgents {
 		agents = append(agents, slices.Concat([]string{cmp.Or(a.UserAgent, "-")}, d.loadCells(a.Load)))
 	}
-	summary := tablePart(message.TrafficShares(message.List(shares)),
-		slices.Concat([]string{message.TrafficColumnGroup()}, loadHeadings()), groups, len(groups))
+	summary := tablePart(message.Sprintf("Shares of all requests: %s.", message.List(shares)),
+		slices.Concat([]string{message.Sprintf("group")}, loadHeadings()), groups, len(groups))
 	if d.isPage {
 		summary.Charts = d.trafficCharts()
 	} else {
@@ -67,7 +67,7 @@ func (d logDocument) traffic() []logPart {
 	return slices.Concat(
 		[]logPart{summary, d.clientTable(d.TopClients, d.most(maxTopRows))},
 		d.flood(),
-		d.onPage(tablePart("", slices.Concat([]string{message.LogsColumnUserAgent()}, loadHeadings()), agents, len(agents))),
+		d.onPage(tablePart("", slices.Concat([]string{message.Sprintf("user agent")}, loadHeadings()), agents, len(agents))),
 	)
 }
 
@@ -76,20 +76,20 @@ func (d logDocument) clientTable(clients []analyse.ClientLoad, most int) logPart
 	for _, c := range clients[:min(len(clients), most)] {
 		rows = append(rows, slices.Concat([]string{c.Client}, d.loadCells(c.Load), []string{describeClient(c)}))
 	}
-	headings := slices.Concat([]string{message.LogsColumnClient()}, loadHeadings(), []string{message.LogsColumnUserAgent()})
+	headings := slices.Concat([]string{message.Sprintf("client")}, loadHeadings(), []string{message.Sprintf("user agent")})
 	return tablePart("", headings, rows, len(rows))
 }
 
 func describeClient(c analyse.ClientLoad) string {
 	name := cmp.Or(c.UserAgent, "-")
 	if c.Crawler != "" {
-		name = message.TrafficCrawler(c.Crawler, string(c.Identity))
+		name = message.Sprintf("%s (%s)", c.Crawler, string(c.Identity))
 	}
 	switch {
 	case c.IsProxy:
-		return message.TrafficProxy(name)
+		return message.Sprintf("a proxy, for clients such as %s", name)
 	case c.HasOtherAgents && c.Identity != crawler.Verified:
-		return message.TrafficSeveralAgents(name)
+		return message.Sprintf("several, such as %s", name)
 	}
 	return name
 }
@@ -101,18 +101,20 @@ func (d logDocument) flood() []logPart {
 	}
 	addresses := message.Number(f.Addresses)
 	if f.IsEstimate {
-		addresses = message.LogsAbout(addresses)
+		addresses = message.Sprintf("about %s", addresses)
 	}
 	top := f.Patterns[0]
 	text := message.Join(
-		message.TrafficFlood(d.when(f.First), d.when(f.Last), addresses, shareOf(f.Addresses, f.OutOf)),
-		message.TrafficFloodKind(top.Pattern, shareOf(top.Requests, f.Addresses)),
-		message.TrafficFloodAdvice())
-	return slices.Concat([]logPart{{Text: text}}, d.onPage(patternTable(message.LogsColumnURLPattern(), f.Patterns, f.Addresses)))
+		message.Sprintf("From %s to %s, %s addresses each asked for one page and nothing else. That is %s of the requests of those days.",
+			d.when(f.First), d.when(f.Last), addresses, shareOf(f.Addresses, f.OutOf)),
+		message.Sprintf("The commonest kind of URL was %s (%s).", top.Pattern, shareOf(top.Requests, f.Addresses)),
+		message.Sprintf("This looks like one scraper with many addresses. "+
+			"A limit for each address cannot hold it, but a shared limit for that kind of URL can."))
+	return slices.Concat([]logPart{{Text: text}}, d.onPage(patternTable(message.Sprintf("URL pattern"), f.Patterns, f.Addresses)))
 }
 
 func patternTable(heading string, patterns []analyse.Pattern, of int) logPart {
-	headings := []string{heading, numeric(message.LogsColumnRequests()), numeric(message.LogsColumnShare())}
+	headings := []string{heading, numeric(message.Sprintf("requests")), numeric(message.Sprintf("share"))}
 	return tablePart("", headings, patternRows(patterns, of), len(patterns))
 }
 
@@ -129,14 +131,19 @@ func (d logDocument) heldBack() []logPart {
 	}
 	var sentences []string
 	if n := total.Refused + total.Blocked; n > 0 {
-		sentences = append(sentences, message.TrafficRefused(n, message.Number(people.Refused+people.Blocked)))
+		sentences = append(sentences,
+			message.Plural("%d request was refused (%d from people).",
+				"%d requests were refused (%d from people).", n, people.Refused+people.Blocked))
 	}
 	if total.DryRun > 0 {
-		sentences = append(sentences, message.TrafficDryRun(total.DryRun, message.Number(people.DryRun)))
+		sentences = append(sentences,
+			message.Plural("A dry run would have refused %d request (%d from people).",
+				"A dry run would have refused %d requests (%d from people).", total.DryRun, people.DryRun))
 	}
 	if len(d.RefusedKinds) > 0 {
 		top := d.RefusedKinds[0]
-		sentences = append(sentences, message.TrafficFloodKind(top.Pattern, shareOf(top.Requests, total.HeldBack())))
+		sentences = append(sentences,
+			message.Sprintf("The commonest kind of URL was %s (%s).", top.Pattern, shareOf(top.Requests, total.HeldBack())))
 	}
 	worst := d.RefusedClients[:min(len(d.RefusedClients), d.most(textRows))]
 	busiest := d.TopClients[:min(len(d.TopClients), maxTopRows)]
@@ -145,7 +152,7 @@ func (d logDocument) heldBack() []logPart {
 	}
 	clients := d.clientTable(worst, len(worst))
 	clients.Text = message.Join(sentences...)
-	return slices.Concat([]logPart{clients}, d.onPage(patternTable(message.LogsColumnURLPattern(), d.RefusedKinds, total.HeldBack())))
+	return slices.Concat([]logPart{clients}, d.onPage(patternTable(message.Sprintf("URL pattern"), d.RefusedKinds, total.HeldBack())))
 }
 
 func (d logDocument) disallowed() logPart {
@@ -156,8 +163,8 @@ func (d logDocument) disallowed() logPart {
 		})
 	}
 	headings := []string{
-		message.LogsColumnCrawler(), message.LogsColumnIdentity(), numeric(message.LogsColumnRequests()),
-		message.TrafficColumnLast(), message.TrafficColumnLastURL(), numeric(message.TrafficColumnLine()),
+		message.Sprintf("crawler"), message.Sprintf("identity"), numeric(message.Sprintf("requests")),
+		message.Sprintf("last request"), message.Sprintf("last URL"), numeric(message.Sprintf("line of robots.txt")),
 	}
 	return tablePart("", headings, rows, len(rows))
 }

@@ -135,7 +135,7 @@ func (p *Printer) source(place rules.Place, caret bool) {
 func (p *Printer) Error(err error) {
 	if syntax := (*conf.Error)(nil); errors.As(err, &syntax) {
 		place := wording.PlaceOfError(syntax)
-		p.headline(place, red, message.CLIErrorLabel(), syntax.Reason, "")
+		p.headline(place, red, message.Sprintf("error"), syntax.Reason, "")
 		p.source(place, true)
 		return
 	}
@@ -153,7 +153,8 @@ func (p *Printer) Notices(notices []string) {
 		p.Line(notice)
 	}
 	if len(notices) > most {
-		p.line(faint, "crawlbrake: "+message.CLIMoreNotices(len(notices)-most))
+		p.line(faint, "crawlbrake: "+message.Plural("There is %d more notice of this kind.", "There are %d more notices of this kind.",
+			len(notices)-most))
 	}
 }
 

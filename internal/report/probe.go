@@ -18,9 +18,9 @@ import (
 // Probe prints what a probe saw, and then what follows from it.
 func (p *Printer) Probe(r *probe.Result) {
 	if r.CDN == "" {
-		p.line(bold, message.ProbeTitle(r.URL))
+		p.line(bold, message.Sprintf("Probe of %s", r.URL))
 	} else {
-		p.line(bold, message.ProbeTitleWithCDN(r.URL, r.CDN))
+		p.line(bold, message.Sprintf("Probe of %s, served by %s", r.URL, r.CDN))
 	}
 	p.idleAnswers(r.Idle)
 	if r.Round != nil {
@@ -37,25 +37,25 @@ func (p *Printer) Probe(r *probe.Result) {
 	}
 	p.findings(bySeverity[rules.Error], false)
 	for _, u := range r.Unknown {
-		p.labelled(0, message.ProbeLabelUnknown(), u.Reason)
+		p.labelled(0, message.Sprintf("unknown:"), u.Reason)
 		p.end()
 	}
 	p.findings(bySeverity[rules.Warning], false)
 	p.findings(bySeverity[rules.Note], false)
 	p.gap()
 	took := message.Duration(time.Duration(r.Seconds * float64(time.Second)))
-	p.paragraph("", message.Join(message.ProbeSent(r.RequestsSent, took), r.CannotSee))
+	p.paragraph("", message.Join(message.Plural("Sent %d request in %s.", "Sent %d requests in %s.", r.RequestsSent, took), r.CannotSee))
 	p.tally(len(bySeverity[rules.Error]), len(bySeverity[rules.Warning]), len(bySeverity[rules.Note]), 0, len(r.Unknown))
 }
 
 func statusCell(status int, challenge bool) string {
 	switch {
 	case status == rules.NoAnswer:
-		return message.ProbeCellNoAnswer()
+		return message.Sprintf("no answer")
 	case status == rules.Closed:
-		return message.ProbeCellClosed()
+		return message.Sprintf("closed")
 	case challenge:
-		return message.ProbeCellChallenge(message.Code(status))
+		return message.Sprintf("%v challenge", message.Code(status))
 	}
 	return strconv.Itoa(status)
 }
@@ -64,7 +64,7 @@ func (p *Printer) idleAnswers(answers []probe.IdleAnswer) {
 	if len(answers) == 0 {
 		return
 	}
-	headings := []string{message.ProbeHeadingIdle()}
+	headings := []string{message.Sprintf("while idle")}
 	for _, a := range answers {
 		if !slices.Contains(headings, clientName(a.Client)) {
 			headings = append(headings, clientName(a.Client))
@@ -77,7 +77,7 @@ func (p *Printer) idleAnswers(answers []probe.IdleAnswer) {
 		}
 		cell := statusCell(a.Status, a.Challenge)
 		if a.HTML {
-			cell = message.ProbeCellHTML(message.Code(a.Status))
+			cell = message.Sprintf("%v HTML", message.Code(a.Status))
 		}
 		rows[len(rows)-1][slices.Index(headings, clientName(a.Client))] = cell
 	}
@@ -90,20 +90,20 @@ func (p *Printer) probeRound(round *rules.Round) {
 	for i, turn := range round.Turns {
 		label := turn.Path
 		if i == 0 {
-			label = message.ProbePages(turn.Count)
+			label = message.Plural("%d page", "%d pages", turn.Count)
 		} else if turn.IsPage {
-			label = message.ProbeNextPage()
+			label = message.Sprintf("the next page")
 		}
 		remark := turn.Remark
 		if turn.Refused {
-			remark = message.ProbeRefused()
+			remark = message.Sprintf("refused")
 		}
 		rows = append(rows, []string{label, statusCell(turn.Status, false), remark})
 	}
 	p.gap()
-	p.table("  ", []string{message.ProbeHeadingUnderLoad(round.Crawler), message.ProbeStatus(), ""}, rows)
+	p.table("  ", []string{message.Sprintf("under load, as %s", round.Crawler), message.Sprintf("status"), ""}, rows)
 	if len(rows) > 2 {
-		p.line(faint, "  "+message.ProbeBetweenRefusals())
+		p.line(faint, "  "+message.Sprintf("Each file was requested between two refused pages."))
 	}
 }
 
@@ -111,13 +111,13 @@ func (p *Printer) sideBySide(page, refusal *probe.Sample) {
 	const widest = 36
 	size := func(s *probe.Sample) string {
 		if s.Cut {
-			return message.ProbeOverBytes(s.Bytes)
+			return message.Plural("over %d byte", "over %d bytes", s.Bytes)
 		}
-		return message.ProbeBytes(s.Bytes)
+		return message.Plural("%d byte", "%d bytes", s.Bytes)
 	}
 	rows := [][]string{
-		{message.ProbeStatus(), statusCell(page.Status, page.Challenge), statusCell(refusal.Status, refusal.Challenge)},
-		{message.ProbeBody(), size(page), size(refusal)},
+		{message.Sprintf("status"), statusCell(page.Status, page.Challenge), statusCell(refusal.Status, refusal.Challenge)},
+		{message.Sprintf("body"), size(page), size(refusal)},
 	}
 	names := []string{"Retry-After", "Cache-Control"}
 	names = slices.AppendSeq(names, maps.Keys(page.Header))
@@ -138,39 +138,51 @@ func (p *Printer) sideBySide(page, refusal *probe.Sample) {
 		rows = append(rows, row)
 	}
 	p.gap()
-	p.table("  ", []string{message.ProbeHeadingPage(), message.ProbeColumnIdle(), message.ProbeRefused()}, rows)
+	p.table("  ", []string{message.Sprintf("the page"), message.Sprintf("idle"), message.Sprintf("refused")}, rows)
 }
 
-var recoverySentences = map[probe.Outcome]func() string{
-	probe.Recovered:   message.ProbeRecovered,
-	probe.StillFull:   message.ProbeStillFull,
-	probe.StillCached: message.ProbeStillCached,
-	probe.NotWaited:   message.ProbeNotWaited,
+var recoverySentences = map[probe.Outcome]message.Message{
+	probe.Recovered:   message.New("That wait was long enough."),
+	probe.StillFull:   message.New("That wait was too short: the limit was still full. A crawler that obeys the header is refused again."),
+	probe.StillCached: message.New("The limit had room after that wait, but a cache still served the refusal."),
+	probe.NotWaited:   message.New("That wait did not fit in this run. Use a longer --max-time to test it."),
 }
 
-var keySentences = []struct {
-	budget              probe.Budget
-	ofHeaders, ofAgents func(string) string
-}{
-	{probe.FreshBudget, message.ProbeHeaderGetsAround, message.ProbeAgentGetsAround},
-	{probe.SameBudget, message.ProbeHeaderIsLimited, message.ProbeAgentIsLimited},
-	{probe.UnknownBudget, message.ProbeHeaderUnclear, message.ProbeAgentUnclear},
+func sayHeaderTrial(budget probe.Budget, headers string) string {
+	switch budget {
+	case probe.FreshBudget:
+		return message.Sprintf("A forged %s header gets around the limit.", headers)
+	case probe.SameBudget:
+		return message.Sprintf("A forged %s header does not get around the limit.", headers)
+	}
+	return message.Sprintf("The test of a forged %s header gave no clear result.", headers)
+}
+
+func sayAgentTrial(budget probe.Budget, clients string) string {
+	switch budget {
+	case probe.FreshBudget:
+		return message.Sprintf("A request with the user agent of %s gets around the limit.", clients)
+	case probe.SameBudget:
+		return message.Sprintf("A request with the user agent of %s counts against the same limit.", clients)
+	}
+	return message.Sprintf("The test with the user agent of %s gave no clear result.", clients)
 }
 
 func (p *Printer) probedLimit(r *probe.Result) {
 	const labelWidth = 10
-	size := message.ThrottledEstimate
+	rate := rules.RoundedRate(r.Limit.Rate())
+	size := message.Sprintf("Pages are refused above about %s, with a burst of about %d.", rate, r.Limit.Burst)
 	if r.Limit.RateIsCeiling {
-		size = message.ThrottledCeiling
+		size = message.Sprintf("Pages are refused above %s or less, with a burst of about %d.", rate, r.Limit.Burst)
 	}
 	p.gap()
-	p.labelled(labelWidth, message.ProbeLabelLimit(), size(rules.RoundedRate(r.Limit.Rate()), r.Limit.Burst))
+	p.labelled(labelWidth, message.Sprintf("limit"), size)
 
-	for _, sentences := range keySentences {
+	for _, budget := range []probe.Budget{probe.FreshBudget, probe.SameBudget, probe.UnknownBudget} {
 		var headers, agents []string
 		for _, trial := range r.Keys {
 			switch {
-			case trial.Budget != sentences.budget:
+			case trial.Budget != budget:
 			case trial.Header != "":
 				headers = append(headers, trial.Header)
 			default:
@@ -178,22 +190,23 @@ func (p *Printer) probedLimit(r *probe.Result) {
 			}
 		}
 		if len(headers) > 0 {
-			p.labelled(labelWidth, message.ProbeLabelKey(), sentences.ofHeaders(message.Alternatives(headers)))
+			p.labelled(labelWidth, message.Sprintf("key"), sayHeaderTrial(budget, message.Alternatives(headers)))
 		}
 		if len(agents) > 0 {
-			p.labelled(labelWidth, message.ProbeLabelKey(), sentences.ofAgents(message.Alternatives(agents)))
+			p.labelled(labelWidth, message.Sprintf("key"), sayAgentTrial(budget, message.Alternatives(agents)))
 		}
 	}
 
 	if recovery := r.Recovery; recovery != nil {
-		said := message.ProbeRetryAfterSaid(int(recovery.Seconds))
-		p.labelled(labelWidth, message.ProbeLabelRecovery(), message.Join(said, recoverySentences[recovery.Outcome]()))
+		said := message.Plural("Retry-After asked for a wait of %d second.",
+			"Retry-After asked for a wait of %d seconds.", int(recovery.Seconds))
+		p.labelled(labelWidth, message.Sprintf("recovery"), message.Join(said, recoverySentences[recovery.Outcome]()))
 	}
 }
 
 func clientName(name string) string {
 	if name == crawler.Browser.Name {
-		return message.ProbeBrowser()
+		return message.Sprintf("a browser")
 	}
 	return name
 }

@@ -15,30 +15,37 @@ func (p *Printer) Replay(r *replay.Report, zone *time.Location) {
 	p.line(replayTone(r), r.Verdict)
 	p.paragraph("", whatWasRead(r.Summary, zone))
 	for _, warning := range r.Warnings {
-		p.paragraph(message.ReplayLabelWarning()+" ", wording.Harmless(warning))
+		p.paragraph(message.Sprintf("warning:")+" ", wording.Harmless(warning))
 	}
 	if r.Result != nil {
-		p.replaySection(message.ReplayTitleWho(), whoIsRefused(r.Result), visitorsPart(r.Result), refusedVisitors(r.Result))
+		p.replaySection(message.Sprintf("Who would be refused"), whoIsRefused(r.Result), visitorsPart(r.Result), refusedVisitors(r.Result))
 		if r.All.Refused+r.All.Logged > 0 {
-			p.replaySection(message.ReplayTitleWhat(), refusedKinds(r.Result),
-				refusedGroups(message.LogsColumnURLPattern(), r.Patterns), refusedGroups(message.LogsColumnRefusedBy(), r.Limits))
+			p.replaySection(message.Sprintf("What would be refused"), refusedKinds(r.Result),
+				refusedGroups(message.Sprintf("URL pattern"), r.Patterns), refusedGroups(message.Sprintf("refused by"), r.Limits))
 		}
 		if n := r.All.AskedAgain; n > 0 {
-			p.paragraph("", message.ReplayAskedAgain(n))
+			p.paragraph("", message.Plural("The limiter would also reject %d request that nginx then asks for again and serves.",
+				"The limiter would also reject %d requests that nginx then asks for again and serves.", n))
 		}
 		// Rounded down, so that 100% means all.
 		percent := fmt.Sprintf("%.1f%%", float64(r.Agreed*1000/r.All.Requests)/10)
-		p.paragraph("", message.ReplayAgrees(message.Number(r.Agreed), r.All.Requests, percent))
+		p.paragraph("", message.Plural("The replay agrees with the log on %s of %d request (%s).",
+			"The replay agrees with the log on %s of %d requests (%s).", message.Number(r.Agreed), r.All.Requests, percent))
 	}
 	if s := r.Suggestion; s != nil {
-		p.suggested(message.ReplayTitleServe(), s.Crawlbrake.Result, "", s.Crawlbrake.YAML)
-		p.suggested(message.ReplayTitleNginx(), s.Nginx.Result, message.ReplayNginxAdvice(),
+		p.suggested(message.Sprintf("Suggested for crawlbrake serve"), s.Crawlbrake.Result, "", s.Crawlbrake.YAML)
+		p.suggested(message.Sprintf("Suggested for nginx"), s.Nginx.Result,
+			message.Sprintf("nginx cannot verify a crawler, so each address has one budget, which counts assets too. "+
+				"These lines replace your limit_req lines, and any that fix added. "+
+				"Then run crawlbrake check, since a location with an error_page of its own needs one more line."),
 			"# In the http block:\n"+s.Nginx.HTTP+"\n# At the top of the server block:\n"+s.Nginx.Server)
-		p.replaySection(message.SuggestTitleTightest(), logPart{Text: message.SuggestTightest()}, tightestBudgets(s))
+		p.replaySection(message.Sprintf("The tightest budgets, for information"), logPart{Text: message.Sprintf(
+			"The tightest budgets just fit this log, so do not use them. A suggestion is twice as large, and never below what an " +
+				"ordinary page view or an ordinary crawl needs.")}, tightestBudgets(s))
 	}
 	p.gap()
 	for _, note := range r.Notes {
-		p.paragraph(message.LogsLabelNote()+" ", wording.Harmless(note))
+		p.paragraph(message.Sprintf("note:")+" ", wording.Harmless(note))
 	}
 }
 
@@ -62,14 +69,17 @@ func (p *Printer) replaySection(title string, parts ...logPart) {
 
 // suggested prints the lines with no indent, to be copied.
 func (p *Printer) suggested(title string, r *replay.Result, remark, lines string) {
-	text := message.ReplaySuggestedRefusesNone()
+	text := message.Sprintf("In a replay of this log, these settings refuse no request.")
 	if r.All.Refused > 0 {
 		search := r.Search.Refused + r.Unconfirmed.Refused
 		others := r.All.Refused - search - r.Visitors.Refused
 		text = message.Join(
-			message.ReplaySuggestedRefuses(r.All.Refused, message.Number(search), message.Number(others),
-				message.Number(r.Visitors.Refused)),
-			message.ReplayVisitorsRefused(message.Number(r.Visitors.Touched), r.Visitors.Addresses))
+			message.Plural("In a replay of this log, these settings refuse %d request: %d from search crawlers, %d from other crawlers "+
+				"and impostors, and %d from visitors.",
+				"In a replay of this log, these settings refuse %d requests: %d from search crawlers, %d from other crawlers and "+
+					"impostors, and %d from visitors.", r.All.Refused, search, others, r.Visitors.Refused),
+			message.Plural("%s of %d visitor would be refused at least once.",
+				"%s of %d visitors would be refused at least once.", message.Number(r.Visitors.Touched), r.Visitors.Addresses))
 	}
 	p.replaySection(title, logPart{Text: message.Join(text, remark)})
 	p.code("", strings.Split(strings.TrimSuffix(lines, "\n"), "\n"))
@@ -84,7 +94,7 @@ func tightestBudgets(s *replay.Suggestion) logPart {
 		add(key, s.Crawlbrake.Tightest[key], s.Crawlbrake.Budgets[key])
 	}
 	add("nginx", s.Nginx.Tightest, s.Nginx.Pages)
-	headings := []string{message.SuggestColumnBudget(), message.SuggestColumnTightest(), message.SuggestColumnSuggested()}
+	headings := []string{message.Sprintf("budget"), message.Sprintf("tightest"), message.Sprintf("suggested")}
 	return tablePart("", headings, rows, len(rows))
 }
 
@@ -108,13 +118,13 @@ func whoIsRefused(r *replay.Result) logPart {
 	for _, row := range r.Crawlers {
 		add(row.Name, string(row.Identity), row.Counts)
 	}
-	add(message.LogsColumnVisitors(), "", r.Visitors.Counts)
+	add(message.Sprintf("visitors"), "", r.Visitors.Counts)
 	headings := []string{
-		message.LogsColumnClient(), message.LogsColumnIdentity(), numeric(message.LogsColumnRequests()),
-		numeric(message.LogsColumnRefusedInLog()), numeric(message.LogsColumnRefusedInReplay()),
-		numeric(message.ReplayColumnBlocked()), numeric(message.ReplayColumnPaced()),
-		numeric(message.LogsColumnRobotsTxt()), numeric(message.LogsColumnDryRun()), numeric(message.LogsColumnNew403()),
-		numeric(message.LogsColumnDelayed()),
+		message.Sprintf("client"), message.Sprintf("identity"), numeric(message.Sprintf("requests")),
+		numeric(message.Sprintf("refused in log")), numeric(message.Sprintf("refused in replay")),
+		numeric(message.Sprintf("blocked")), numeric(message.Sprintf("paced")),
+		numeric(message.Sprintf("robots.txt")), numeric(message.Sprintf("dry run")), numeric(message.Sprintf("new 403")),
+		numeric(message.Sprintf("delayed")),
 	}
 	return tablePart("", headings, rows, len(rows))
 }
@@ -126,11 +136,14 @@ func visitorsPart(r *replay.Result) logPart {
 	}
 	percent := fmt.Sprintf("%.3g%%", 100*float64(v.Touched)/float64(v.Addresses))
 	text := message.Join(
-		message.ReplayVisitorShare(v.Addresses, message.Number(v.Touched), percent),
-		message.ReplayVisitorsInLog(v.TouchedInLog))
+		message.Plural("Of %d visitor, counted by address, %d (%s) would be refused at least once.",
+			"Of %d visitors, counted by address, %d (%s) would be refused at least once.", v.Addresses, v.Touched, percent),
+		message.Plural("In the log, %d visitor was refused.", "In the log, %d visitors were refused.", v.TouchedInLog))
 	if v.KeptWaiting > 0 {
 		longest := time.Duration(v.LongestWait) * time.Millisecond
-		text = message.Join(text, message.ReplayVisitorsWait(v.KeptWaiting, message.Duration(longest)))
+		text = message.Join(text,
+			message.Plural("%d visitor would wait in a queue, for up to %s.",
+				"%d visitors would wait in a queue, for up to %s.", v.KeptWaiting, message.Duration(longest)))
 	}
 	return logPart{Text: text}
 }
@@ -143,9 +156,9 @@ func refusedVisitors(r *replay.Result) logPart {
 		})
 	}
 	headings := []string{
-		message.LogsColumnMostRefusedVisitor(), numeric(message.LogsColumnRequests()),
-		numeric(message.LogsColumnRefusedInLog()), numeric(message.LogsColumnRefusedInReplay()),
-		message.LogsColumnUserAgent(),
+		message.Sprintf("most refused visitor"), numeric(message.Sprintf("requests")),
+		numeric(message.Sprintf("refused in log")), numeric(message.Sprintf("refused in replay")),
+		message.Sprintf("user agent"),
 	}
 	return tablePart("", headings, rows, maxTopRows)
 }
@@ -153,9 +166,9 @@ func refusedVisitors(r *replay.Result) logPart {
 func refusedKinds(r *replay.Result) logPart {
 	names := map[string]string{
 		"robots": "robots.txt",
-		"file":   message.ReplayKindFiles(),
-		"asset":  message.ReplayKindAssets(),
-		"page":   message.ReplayKindPages(),
+		"file":   message.Sprintf("sitemaps, feeds"),
+		"asset":  message.Sprintf("assets"),
+		"page":   message.Sprintf("pages"),
 	}
 	var rows [][]string
 	for _, g := range r.Kinds {
@@ -167,9 +180,9 @@ func refusedKinds(r *replay.Result) logPart {
 		}
 	}
 	headings := []string{
-		message.LogsColumnKind(), numeric(message.LogsColumnRequests()), numeric(message.LogsColumnRefusedInLog()),
-		numeric(message.LogsColumnRefusedInReplay()), numeric(message.LogsColumnVerifiedSearch()),
-		numeric(message.LogsColumnVisitors()),
+		message.Sprintf("kind"), numeric(message.Sprintf("requests")), numeric(message.Sprintf("refused in log")),
+		numeric(message.Sprintf("refused in replay")), numeric(message.Sprintf("verified search")),
+		numeric(message.Sprintf("visitors")),
 	}
 	return tablePart("", headings, rows, len(rows))
 }
@@ -180,8 +193,8 @@ func refusedGroups(heading string, groups []replay.Group) logPart {
 		rows = append(rows, []string{g.Name, message.Number(g.Refused), message.Number(g.Search), message.Number(g.Visitors)})
 	}
 	headings := []string{
-		heading, numeric(message.LogsColumnRefusedInReplay()), numeric(message.LogsColumnVerifiedSearch()),
-		numeric(message.LogsColumnVisitors()),
+		heading, numeric(message.Sprintf("refused in replay")), numeric(message.Sprintf("verified search")),
+		numeric(message.Sprintf("visitors")),
 	}
 	return tablePart("", headings, rows, maxTopRows)
 }

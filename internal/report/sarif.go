@@ -66,10 +66,10 @@ type sarifLocation struct {
 var unknownRule = &rules.Rule{
 	Name:     check.UnknownRule,
 	Severity: rules.Warning,
-	Summary:  message.SARIFUnknownSummary,
-	Detail:   message.SARIFUnknownDetail,
-	Cost:     message.SARIFUnknownCost,
-	Remedy:   message.SARIFUnknownRemedy,
+	Summary:  message.New("The config does not show enough to tell"),
+	Detail:   message.New("The answer depends on a file, a value or code that is not in the config that was read."),
+	Cost:     message.New("A fault may be hidden."),
+	Remedy:   message.New("Supply what is missing, or test the live site."),
 }
 
 // SARIF writes the result of a check as SARIF 2.1.0.

@@ -59,28 +59,29 @@ func percentOf(n, of int) string {
 	return percent
 }
 
-// sayShare fills in a sentence of the form "3 of 5 sites (60.0%) ...".
-func sayShare(sentence func(part string, whole int, percent string) string, part, whole int) string {
-	return sentence(message.Number(part), whole, percentOf(part, whole))
-}
+// outOf gives the arguments of a sentence of the form "3 of 5 sites (60.0%) ...".
+func outOf(part, whole int) []any { return []any{message.Number(part), whole, percentOf(part, whole)} }
 
 // sayLabel puts a label that is words into the user's language.
 func sayLabel(label string) string {
-	for word, say := range map[string]func() string{
-		survey.ADate: message.SurveyADate, survey.NotANumber: message.SurveyNotANumber,
-		survey.NoServer: message.SurveyNoServer, survey.NoCDN: message.SurveyNoCDN,
-	} {
-		if label == word {
-			return say()
-		}
+	switch label {
+	case survey.ADate:
+		return message.Sprintf("(a date)")
+	case survey.NotANumber:
+		return message.Sprintf("(not a number)")
+	case survey.NoServer:
+		return message.Sprintf("(none)")
+	case survey.NoCDN:
+		return message.Sprintf("(none seen)")
 	}
-	for words, say := range map[string]func(string) string{
-		survey.WithChallenge: message.SurveyWithChallenge, survey.WithHTML: message.SurveyWithHTML,
-		survey.WithBrokenBody: message.SurveyWithBrokenBody,
-	} {
-		if status, found := strings.CutSuffix(label, words); found {
-			return say(status)
-		}
+	if status, found := strings.CutSuffix(label, survey.WithChallenge); found {
+		return message.Sprintf("%s with a challenge", status)
+	}
+	if status, found := strings.CutSuffix(label, survey.WithHTML); found {
+		return message.Sprintf("%s with an HTML page", status)
+	}
+	if status, found := strings.CutSuffix(label, survey.WithBrokenBody); found {
+		return message.Sprintf("%s with a broken body", status)
 	}
 	return label
 }
@@ -88,7 +89,7 @@ func sayLabel(label string) string {
 func shareRow(s survey.Share) surveyRow {
 	return surveyRow{
 		Label:   sayLabel(s.Label),
-		Amount:  message.SurveyPartOf(message.Number(s.Sites), message.Number(s.Of)),
+		Amount:  message.Sprintf("%d of %d", s.Sites, s.Of),
 		Percent: percentOf(s.Sites, s.Of),
 		Remark:  s.Remark,
 		Bar:     100 * float64(s.Sites) / float64(s.Of),
@@ -106,7 +107,8 @@ func allShares(heading string, shares []survey.Share) surveyTable {
 func topShares(heading string, shares []survey.Share) surveyTable {
 	table := allShares(heading, shares[:min(len(shares), maxSurveyRows)])
 	if more := len(shares) - maxSurveyRows; more > 0 {
-		table.More = message.SurveyMoreRows(more)
+		table.More = message.Plural("There is %d more row. Use --format csv to list all rows.",
+			"There are %d more rows. Use --format csv to list all rows.", more)
 	}
 	return table
 }
@@ -114,7 +116,7 @@ func topShares(heading string, shares []survey.Share) surveyTable {
 func changesTable(heading string, changes []survey.Change, of int) surveyTable {
 	table := surveyTable{Heading: heading}
 	for _, change := range changes {
-		row := shareRow(survey.Share{Label: message.SurveyChange(change.From, change.To), Sites: change.Count, Of: of})
+		row := shareRow(survey.Share{Label: message.Sprintf("%[1]s to %[2]s", change.From, change.To), Sites: change.Count, Of: of})
 		row.Sites = change.Sites
 		table.Rows = append(table.Rows, row)
 	}
@@ -142,11 +144,12 @@ func (p *Printer) Survey(d SurveyDocument) {
 	}
 	p.gap()
 	p.findings(surveyFindings(d.Findings), true)
-	labelWidth := runewidth.StringWidth(message.SurveyUnknownLabel())
+	labelWidth := runewidth.StringWidth(message.Sprintf("could not tell"))
 	for _, u := range d.Unknown {
 		p.gap()
-		p.labelled(labelWidth, message.SurveyUnknownLabel(), message.Join(u.Reason, message.SurveySeenOn(len(u.Sites)), u.AtStake))
-		p.labelled(labelWidth, message.SurveySitesLabel(), message.ShortList(u.Sites))
+		p.labelled(labelWidth, message.Sprintf("could not tell"), message.Join(u.Reason,
+			message.Plural("This was seen on %d site.", "This was seen on %d sites.", len(u.Sites)), u.AtStake))
+		p.labelled(labelWidth, message.Sprintf("on"), message.ShortList(u.Sites))
 	}
 	p.gap()
 	p.paragraph("", d.Limits)
@@ -156,7 +159,8 @@ func (p *Printer) Survey(d SurveyDocument) {
 func surveyFindings(findings []rules.Finding) []rules.Finding {
 	findings = slices.Clone(findings)
 	for i, f := range findings {
-		findings[i].Message = message.Join(f.Message, message.SurveySeenOn(len(f.Sites)))
+		findings[i].Message = message.Join(f.Message,
+			message.Plural("This was seen on %d site.", "This was seen on %d sites.", len(f.Sites)))
 	}
 	return findings
 }
@@ -175,9 +179,10 @@ func (p *Printer) surveyTable(t surveyTable) {
 		if len(row.Sites) > 0 {
 			p.gap()
 			text := strings.Join(row.Sites[:min(len(row.Sites), maxSurveyRows)], " ")
-			p.paragraph("  "+message.SurveyRowSitesLabel(row.Label)+" ", text)
+			p.paragraph("  "+message.Sprintf("%s:", row.Label)+" ", text)
 			if more := len(row.Sites) - maxSurveyRows; more > 0 {
-				p.line(faint, "  "+message.SurveyMoreSites(more))
+				p.line(faint, "  "+message.Plural("There is %d more site. Use --format json to list all sites.",
+					"There are %d more sites. Use --format json to list all sites.", more))
 			}
 		}
 	}
@@ -189,10 +194,7 @@ var surveyHTML string
 // HTML writes a page that needs no other file.
 func (d SurveyDocument) HTML(w io.Writer) error {
 	return htmlpage.New(surveyHTML, template.FuncMap{
-		"harmless":      wording.Harmless,
-		"sites":         message.SurveySites,
-		"findingsTitle": message.SurveyFindingsTitle,
-		"unknownTitle":  message.SurveyUnknownTitle,
+		"harmless": wording.Harmless,
 	}).Execute(w, d)
 }
 
@@ -208,17 +210,20 @@ type SurveyRun struct {
 
 // SurveyRun prints how a run ended.
 func (p *Printer) SurveyRun(run SurveyRun) {
-	text := message.SurveyAsked(run.Asked, message.Number(run.NoAnswer))
+	text := message.Plural("Asked %d site, of which %d gave no answer.",
+		"Asked %d sites, of which %d gave no answer.", run.Asked, run.NoAnswer)
 	if run.Skipped > 0 {
-		text = message.Join(text, message.SurveySkipped(run.Skipped, run.Out))
+		text = message.Join(text,
+			message.Plural("Skipped %d site that %s already had.", "Skipped %d sites that %s already had.", run.Skipped, run.Out))
 	}
 	p.Line(text)
 	if run.Asked > 0 && run.NoAnswer == run.Asked {
-		p.line(yellow, message.SurveyNoneAnswered())
+		p.line(yellow, message.Sprintf("No site answered. If this machine's network was at fault, start again with a new --out file."))
 	}
 	if run.Left > 0 {
-		p.line(yellow, message.SurveyInterrupted(run.Left))
+		p.line(yellow, message.Plural("Interrupted with %d site left. Give the same command again to resume.",
+			"Interrupted with %d sites left. Give the same command again to resume.", run.Left))
 	} else {
-		p.Line(message.SurveySeeReport("crawlbrake survey report " + ShellWord(run.Out)))
+		p.Line(message.Sprintf("To see the figures, run: %s", "crawlbrake survey report "+ShellWord(run.Out)))
 	}
 }

@@ -10,35 +10,42 @@ import (
 
 // ComparisonPage words how the answers at two places differ.
 func ComparisonPage(c *survey.Comparison) SurveyDocument {
-	same := sayShare(message.SurveySameStatus, c.SameStatus, c.Sites)
+	same := message.Plural("%s of %d site (%s) gave the same status at both places.",
+		"%s of %d sites (%s) gave the same status at both places.", outOf(c.SameStatus, c.Sites)...)
 	if c.SameFailure > 0 {
-		same = message.Join(same, message.SurveySameFailure(c.SameFailure))
+		same = message.Join(same,
+			message.Plural("That includes %d site that gave no answer at either place, for the same reason.",
+				"That includes %d sites that gave no answer at either place, for the same reason.", c.SameFailure))
 	}
 	d := SurveyDocument{
-		Title:  message.SurveyCompareTitle(c.Sites, c.VantageA, c.VantageB),
-		Lead:   []string{same, comparisonConclusion(c)},
-		Limits: message.SurveyCompareLimits(),
+		Title: message.Plural("%d site from %s and from %s", "%d sites from %s and from %s", c.Sites, c.VantageA, c.VantageB),
+		Lead:  []string{same, comparisonConclusion(c)},
+		Limits: message.Sprintf("Each status is the home page's first response to a browser. " +
+			"Each site was asked once from each place, so a temporary fault also shows as a change."),
 	}
 	if days := c.HoursApart / 24; days > 0 {
-		d.Lead = append(d.Lead, message.SurveyDaysApart(days))
+		d.Lead = append(d.Lead, message.Plural("The two surveys are up to %d day apart, so a site itself may have changed.",
+			"The two surveys are up to %d days apart, so a site itself may have changed.", days))
 	}
 	if len(c.Changes)+len(c.Later) > 0 {
-		lead := sayShare(message.SurveyChangesLead, c.Sites-c.SameStatus, c.Sites)
-		d.Sections = append(d.Sections, newSurveySection(message.SurveyChangesTitle(), lead,
-			changesTable(message.SurveyChange(c.VantageA, c.VantageB), c.Changes, c.Sites),
-			changesTable(message.SurveyLaterHeading(), c.Later, c.Sites)))
+		lead := message.Plural("%s of %d site (%s) gave a different status.",
+			"%s of %d sites (%s) gave a different status.", outOf(c.Sites-c.SameStatus, c.Sites)...)
+		d.Sections = append(d.Sections, newSurveySection(message.Sprintf("Changes"), lead,
+			changesTable(message.Sprintf("%[1]s to %[2]s", c.VantageA, c.VantageB), c.Changes, c.Sites),
+			changesTable(message.Sprintf("same first status, different final answer"), c.Later, c.Sites)))
 	}
 	if table := notComparedTable(c); len(table.Rows) > 0 {
-		d.Sections = append(d.Sections, newSurveySection(message.SurveyNotComparedTitle(), message.SurveyNotComparedLead(), table))
+		d.Sections = append(d.Sections, newSurveySection(message.Sprintf("Not compared"),
+			message.Sprintf("These sites are in only one of the files."), table))
 	}
 	return d
 }
 
 func notComparedTable(c *survey.Comparison) surveyTable {
-	table := surveyTable{Heading: message.SurveySurveyedHeading()}
+	table := surveyTable{Heading: message.Sprintf("surveyed")}
 	add := func(vantage string, sites []string) {
 		if len(sites) > 0 {
-			row := shareRow(survey.Share{Label: message.SurveyOnlyFrom(vantage), Sites: len(sites), Of: c.Sites + len(sites)})
+			row := shareRow(survey.Share{Label: message.Sprintf("only from %s", vantage), Sites: len(sites), Of: c.Sites + len(sites)})
 			row.Sites = sites
 			table.Rows = append(table.Rows, row)
 		}
@@ -51,13 +58,17 @@ func notComparedTable(c *survey.Comparison) surveyTable {
 func comparisonConclusion(c *survey.Comparison) string {
 	switch {
 	case c.SameFailure == c.Sites:
-		return message.SurveyNothingToCompare()
+		return message.Sprintf("No site answered at either place, so there is nothing to compare.")
 	case c.VantageA == c.VantageB:
-		return message.SurveySameVantage()
+		return message.Sprintf("Both files name the same vantage. " +
+			"If they are from one place, a change depends on the time, and not on the client's address.")
 	case len(c.Changes)+len(c.Later) == 0:
-		return message.SurveyPlaceIrrelevant()
+		return message.Sprintf("No answer depends on the place, so the sites that answered treat both addresses alike. " +
+			"A crawler's address may still be treated differently.")
 	}
-	return message.SurveyPlaceMatters()
+	return message.Sprintf("If an answer depends on the place, the cause is the client's address: " +
+		"its reputation, its network or its country. The requests were the same, so asking more slowly is unlikely to help. " +
+		"Neither answer shows what a real crawler gets.")
 }
 
 // ComparisonCSV writes one row for each site that both places asked.

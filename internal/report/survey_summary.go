@@ -13,66 +13,89 @@ import (
 // SurveyPage words the figures of a survey.
 func SurveyPage(s *survey.Summary) SurveyDocument {
 	return SurveyDocument{
-		Title: message.SurveyTitle(s.Sites, s.Vantage),
+		Title: message.Plural("Survey of %d site from %s", "Survey of %d sites from %s", s.Sites, s.Vantage),
 		Lead: []string{message.Join(
-			sayShare(message.SurveyAnswered, s.Answered, s.Sites),
-			sayShare(message.SurveyRefused, s.Refusals, s.Sites),
+			message.Plural("%s of %d site (%s) answered.", "%s of %d sites (%s) answered.", outOf(s.Answered, s.Sites)...),
+			message.Plural("%s of %d site (%s) refused the browser.",
+				"%s of %d sites (%s) refused the browser.", outOf(s.Refusals, s.Sites)...),
 		)},
 		Sections: append(homePageSections(s), robotsSections(s)...),
 		Findings: s.Findings,
 		Unknown:  s.Unknown,
-		Limits:   message.SurveyLimits(),
+		Limits: message.Sprintf(`A survey asks each site three times from one address, which is not a crawler's. ` +
+			`It cannot see what a real crawler gets, or a limit that it did not reach. ` +
+			`For your own site, use "crawlbrake probe" and "crawlbrake logs".`),
 	}
 }
 
 func homePageSections(s *survey.Summary) []surveySection {
 	return []surveySection{
-		newSurveySection(message.SurveyStatusesTitle(), message.SurveyStatusesLead(),
-			allShares(message.SurveyStatusHeading(), s.Statuses),
-			allShares(message.SurveyAfterRedirectsHeading(), s.AfterRedirects)),
-		newSurveySection("Retry-After", sayShare(message.SurveyRetryAfterLead, s.Non200WithRetryAfter, s.Non200),
-			topShares(message.SurveyStatusHeading(), s.RetryAfterByStatus),
-			topShares(message.SurveyValueHeading(), s.RetryAfterValues)),
-		newSurveySection(message.SurveyRateLimitTitle(), sayShare(message.SurveyRateLimitLead, s.WithRateLimit, s.Answered),
-			allShares(message.SurveyFormHeading(), s.RateLimitForms)),
-		newSurveySection(message.SurveyRefusalsTitle(), message.SurveyRefusalsLead(),
-			topShares(message.SurveyServerHeading(), s.RefusalsByServer),
+		newSurveySection(message.Sprintf("Statuses"),
+			message.Sprintf("This is the home page's first response to a browser, or the reason why there was none."),
+			allShares(message.Sprintf("status"), s.Statuses),
+			allShares(message.Sprintf("status after redirects"), s.AfterRedirects)),
+		newSurveySection("Retry-After",
+			message.Plural("%s of %d non-200 answer (%s) had Retry-After.",
+				"%s of %d non-200 answers (%s) had Retry-After.", outOf(s.Non200WithRetryAfter, s.Non200)...),
+			topShares(message.Sprintf("status"), s.RetryAfterByStatus),
+			topShares(message.Sprintf("value"), s.RetryAfterValues)),
+		newSurveySection(message.Sprintf("RateLimit headers"),
+			message.Plural("%s of %d site that answered (%s) sent RateLimit headers.",
+				"%s of %d sites that answered (%s) sent RateLimit headers.", outOf(s.WithRateLimit, s.Answered)...),
+			allShares(message.Sprintf("form"), s.RateLimitForms)),
+		newSurveySection(message.Sprintf("Refusals"), message.Sprintf("A refusal is 403, 429, 503 or a challenge, after any redirects."),
+			topShares(message.Sprintf("Server header"), s.RefusalsByServer),
 			allShares("CDN", s.RefusalsByCDN)),
-		newSurveySection(message.SurveySizeTitle(), message.SurveySizeLead(), sizesTable(s.PageBytes, s.RefusalBytes)),
-		newSurveySection(message.SurveyAgentTitle(), sayShare(message.SurveyAgentLead, s.ChangedByAgent, s.AnsweredEither),
-			changesTable(message.SurveyAgentHeading(), s.AgentDifferences.Changes, s.AnsweredEither),
-			changesTable(message.SurveyLaterHeading(), s.AgentDifferences.Later, s.AnsweredEither)),
+		newSurveySection(message.Sprintf("Response size"),
+			message.Sprintf("This is the median size of the body as it was sent, before decompression."),
+			sizesTable(s.PageBytes, s.RefusalBytes)),
+		newSurveySection(message.Sprintf("User agent"),
+			message.Plural("%s of %d site (%s) gave different statuses to the browser and to a request as Googlebot.",
+				"%s of %d sites (%s) gave different statuses to the browser and to a request as Googlebot.",
+				outOf(s.ChangedByAgent, s.AnsweredEither)...),
+			changesTable(message.Sprintf("browser to Googlebot"), s.AgentDifferences.Changes, s.AnsweredEither),
+			changesTable(message.Sprintf("same first status, different final answer"), s.AgentDifferences.Later, s.AnsweredEither)),
 	}
 }
 
 func robotsSections(s *survey.Summary) []surveySection {
 	named := slices.DeleteFunc(slices.Clone(s.AICrawlers), func(share survey.Share) bool { return share.Sites == 0 })
-	ai := allShares(message.SurveyAIHeading(), named)
+	ai := allShares(message.Sprintf("AI crawler"), named)
 	if unnamed := len(s.AICrawlers) - len(named); unnamed > 0 {
-		ai.More = message.SurveyAIUnnamed(unnamed)
+		ai.More = message.Plural("%d other AI crawler is named in no file.", "%d other AI crawlers are named in no file.", unnamed)
 	}
 	return []surveySection{
-		newSurveySection("robots.txt", sayShare(message.SurveyRobotsLead, s.RobotsFiles, s.Sites),
-			allShares(message.SurveyStatusHeading(), s.RobotsStatuses)),
-		newSurveySection("Crawl-delay", sayShare(message.SurveyDelayLead, s.RobotsWithCrawlDelay, s.RobotsFiles),
-			topShares(message.SurveySecondsHeading(), s.CrawlDelayValues),
-			topShares(message.SurveyAddressedToHeading(), s.CrawlDelayAgents)),
-		newSurveySection(message.SurveyAITitle(), sayShare(message.SurveyAILead, s.RobotsNamingAI, s.RobotsFiles), ai),
+		newSurveySection("robots.txt",
+			message.Plural("%s of %d site (%s) served robots.txt, after up to five redirects.",
+				"%s of %d sites (%s) served robots.txt, after up to five redirects.", outOf(s.RobotsFiles, s.Sites)...),
+			allShares(message.Sprintf("status"), s.RobotsStatuses)),
+		newSurveySection("Crawl-delay",
+			message.Plural("%s of %d robots.txt file (%s) had a Crawl-delay. A file can have several.",
+				"%s of %d robots.txt files (%s) had a Crawl-delay. A file can have several.",
+				outOf(s.RobotsWithCrawlDelay, s.RobotsFiles)...),
+			topShares(message.Sprintf("seconds"), s.CrawlDelayValues),
+			topShares(message.Sprintf("addressed to"), s.CrawlDelayAgents)),
+		newSurveySection(message.Sprintf("AI crawlers"),
+			message.Plural("%s of %d robots.txt file (%s) named an AI crawler, to block it or to allow it.",
+				"%s of %d robots.txt files (%s) named an AI crawler, to block it or to allow it.",
+				outOf(s.RobotsNamingAI, s.RobotsFiles)...), ai),
 	}
 }
 
 func sizesTable(page, refusal survey.Size) surveyTable {
-	table := surveyTable{Heading: message.SurveyBodyHeading()}
+	table := surveyTable{Heading: message.Sprintf("body")}
 	add := func(label string, size survey.Size) {
 		if size.Sites > 0 {
 			table.Rows = append(table.Rows, surveyRow{
-				Label: label, Amount: message.SurveyBytes(int(size.Median)), Remark: message.SurveyMedianOver(size.Sites),
+				Label:  label,
+				Amount: message.Plural("%d byte", "%d bytes", int(size.Median)),
+				Remark: message.Plural("over %d site", "over %d sites", size.Sites),
 				Bar: 100 * float64(size.Median) / float64(max(page.Median, refusal.Median, 1)),
 			})
 		}
 	}
-	add(message.SurveyPageLabel(), page)
-	add(message.SurveyRefusalLabel(), refusal)
+	add(message.Sprintf("page"), page)
+	add(message.Sprintf("refusal"), refusal)
 	return table
 }
 
@@ -87,7 +110,8 @@ func SurveyCSV(w io.Writer, s *survey.Summary) error {
 	total := func(figure string, sites, of int) { add(figure, survey.Share{Sites: sites, Of: of}) }
 	median := func(figure string, size survey.Size) {
 		if size.Sites > 0 {
-			add(figure, survey.Share{Label: fmt.Sprint(size.Median), Sites: size.Sites, Of: s.Sites, Remark: message.SurveyMedianInLabel()})
+			remark := message.Sprintf("the label is the median")
+			add(figure, survey.Share{Label: fmt.Sprint(size.Median), Sites: size.Sites, Of: s.Sites, Remark: remark})
 		}
 	}
 	changes := func(figure string, changes []survey.Change) {

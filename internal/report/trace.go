@@ -16,7 +16,7 @@ func (p *Printer) Trace(result *trace.Result) {
 	p.line(bold, wording.TraceTitle(asked))
 	p.Line("User-Agent: " + asked.UserAgent)
 	if len(result.Assumed) > 0 {
-		p.Line(message.TraceAssumptions())
+		p.Line(message.Sprintf("This trace makes these assumptions:"))
 		p.assumptions(result.Assumed)
 	}
 	p.end()
@@ -30,7 +30,7 @@ func (p *Printer) Trace(result *trace.Result) {
 	}
 	p.steps(wording.SaturatedSteps(result))
 	for _, other := range result.Alternatives {
-		p.Line(message.TraceAlternative())
+		p.Line(message.Sprintf("With these assumptions, the answers are different:"))
 		p.assumptions(other.Assumed)
 		idle, saturated := wording.Answers(other)
 		p.Line("  " + idle)

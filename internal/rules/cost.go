@@ -39,62 +39,73 @@ func CostOf(status int) Cost {
 	switch {
 	case status == Closed || status == NoAnswer || status == 444:
 		return Cost{
-			CrawlRate: message.CostClosedCrawlRate(),
-			Index:     message.CostClosedIndex(),
-			Snippet:   message.CostSnippetGoes(),
-			Robots:    message.CostRobotsFailure(),
-			Others:    message.CostClosedOthers(),
-			Sources:   []string{message.CostSourceQuoted(networkFault), cdnPost, robotsSpec},
+			CrawlRate: message.Sprintf("The crawl rate falls, as for a 5xx."),
+			Index:     message.Sprintf("Google rates a network error worse than 429 or 503, and removes the URL within days."),
+			Snippet:   message.Sprintf("The snippet is removed together with the URL."),
+			Robots:    sayCostRobotsFailure(),
+			Others:    message.Sprintf("We infer that Google counts nginx's 444 as a network error; it does not say so."),
+			Sources:   []string{message.Sprintf("%s (known from quotations)", networkFault), cdnPost, robotsSpec},
 		}
 	case status < 300:
 		return Cost{
-			CrawlRate: message.CostSuccessCrawlRate(),
-			Index:     message.CostSuccessIndex(),
-			Snippet:   message.CostSuccessSnippet(),
-			Robots:    message.CostSuccessRobots(),
-			Others:    message.CostSuccessOthers(),
-			Sources:   []string{message.CostSourceQuoted(statusCodes), cdnPost, robotsSpec},
+			CrawlRate: message.Sprintf("Nothing tells the crawler to slow down."),
+			Index: message.Sprintf("An error or a challenge sent with a 2xx is taken for the page: " +
+				"it becomes a soft 404, or all such pages merge as duplicates."),
+			Snippet: message.Sprintf("It is made from whatever body was sent."),
+			Robots: message.Sprintf("The body is read as rules, even if it is HTML. " +
+				"An error page then replaces the real rules for up to a day."),
+			Others:  message.Sprintf("A real page with a 2xx may be indexed, and the crawl rate climbs back gradually after errors."),
+			Sources: []string{message.Sprintf("%s (known from quotations)", statusCodes), cdnPost, robotsSpec},
 		}
 	case status == http.StatusNotModified:
 		return Cost{
-			CrawlRate: message.CostNotModifiedCrawlRate(),
-			Index:     message.CostNotModifiedIndex(),
-			Snippet:   message.CostNotModifiedSnippet(),
-			Robots:    message.CostNotModifiedRobots(),
+			CrawlRate: message.Sprintf("It does not slow the crawl, but it saves the server work."),
+			Index:     message.Sprintf("Google keeps its last copy."),
+			Snippet:   message.Sprintf("It stays as it was."),
+			Robots:    message.Sprintf("Google asks for robots.txt without conditions, so do not answer it this way."),
 			Sources:   []string{crawlErrors, robotsSpec},
 		}
 	case status < 400:
 		return Cost{
-			CrawlRate: message.CostRedirectCrawlRate(),
-			Index:     message.CostRedirectIndex(),
-			Snippet:   message.CostRedirectSnippet(),
-			Robots:    message.CostRedirectRobots(),
-			Sources:   []string{message.CostSourceQuoted(statusCodes), robotsSpec},
+			CrawlRate: message.Sprintf("It does not slow the crawl. Each hop is one more request, up to ten."),
+			Index: message.Sprintf("A redirect tells Google to index the target in place of the URL. " +
+				"The signal is strong for 301 and 308, and weak for the others."),
+			Snippet: message.Sprintf("It may become the target's. The redirect's own body is not used."),
+			Robots: message.Sprintf("Google follows at least five hops and reads the target as the rules. " +
+				"After that it counts as 404: no rules."),
+			Sources: []string{message.Sprintf("%s (known from quotations)", statusCodes), robotsSpec},
 		}
 	case !google.IsRetryLater(status):
 		return Cost{
-			CrawlRate: message.CostClientErrorCrawlRate(),
-			Index:     message.CostClientErrorIndex(),
-			Snippet:   message.CostSnippetGoes(),
-			Robots:    message.CostClientErrorRobots(),
-			Others:    message.CostClientErrorOthers(),
-			Sources:   []string{message.CostSourceQuoted(statusCodes), robotsSpec},
+			CrawlRate: message.Sprintf("The crawl rate of the host does not fall."),
+			Index:     message.Sprintf("Google removes the URL from the index, for any 4xx but 429."),
+			Snippet:   message.Sprintf("The snippet is removed together with the URL."),
+			Robots: message.Sprintf("Google takes any 4xx but 429 to mean that there are no rules, so every disallowed URL is " +
+				"open to it."),
+			Others:  message.Sprintf("Baidu retries a 403 a few times and removes the URL if it lasts; it removes a 404."),
+			Sources: []string{message.Sprintf("%s (known from quotations)", statusCodes), robotsSpec},
 		}
 	}
 	cost := Cost{
-		CrawlRate: message.CostRetryLaterCrawlRate(),
-		Index:     message.CostRetryLaterIndex(),
-		Snippet:   message.CostRetryLaterSnippet(),
-		Robots:    message.Join(message.CostRobotsFailure(), message.CostRobotsFailureLasts()),
-		Others:    message.CostRetryLaterOthers(),
+		CrawlRate: message.Sprintf("The crawl rate of the whole hostname falls with the number of URLs that fail, and recovers by " +
+			"itself. Google supports Retry-After on 429 and 503."),
+		Index:   message.Sprintf("The URL is kept at first. It is dropped when it is refused for more than about two days."),
+		Snippet: message.Sprintf("The title, description and structured data cannot be refreshed meanwhile."),
+		Robots: message.Join(sayCostRobotsFailure(),
+			message.Sprintf("If the failure lasts, Google uses its last good copy for 30 days.")),
+		Others: message.Sprintf("Yandex takes any robots.txt but a 200 to mean that the site is open."),
 		Sources: []string{
-			reduceRate, crawlErrors, message.CostSourceQuoted(statusCodes), message.CostSourceQuoted(pauseSite), robotsSpec, yandexRobots,
+			reduceRate, crawlErrors, message.Sprintf("%s (known from quotations)", statusCodes),
+			message.Sprintf("%s (known from quotations)", pauseSite), robotsSpec, yandexRobots,
 		},
 	}
 	if status == http.StatusTooManyRequests {
-		cost.Others = message.Join(cost.Others, message.Cost429Others())
+		cost.Others = message.Join(cost.Others,
+			message.Sprintf("Baidu documents that 503 slows its crawler, and says nothing of 429. "+
+				"A cache must not store a 429, but nginx does if it has a max-age."))
 	} else {
-		cost.Others = message.Join(cost.Others, message.Cost5xxOthers())
+		cost.Others = message.Join(cost.Others,
+			message.Sprintf("Baidu retries a 503 a few times. CloudFront caches 500 to 504 for 10 seconds by default, even with no-store."))
 	}
 	return cost
 }
@@ -102,7 +113,10 @@ func CostOf(status int) Cost {
 // RobotsCost words the cost of a status on robots.txt for a finding.
 func RobotsCost(status int) string {
 	if google.IsRetryLater(status) || status == StatusNotSeen {
-		return message.CostRobotsFailure()
+		return sayCostRobotsFailure()
 	}
 	return CostOf(status).Robots
 }
+
+var sayCostRobotsFailure = message.New("Google can stop crawling the whole site until its next good fetch of robots.txt, at most 12 " +
+	"hours. There is no cost while Google has a copy that is less than a day old.")

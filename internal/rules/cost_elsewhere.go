@@ -7,22 +7,34 @@ import (
 
 // These word a cost for a search engine other than Google, to which Google's published rules do not apply.
 
-func robotsCostFor(c *crawler.Crawler) string { return message.CostOtherRobots(c.Name) }
+func robotsCostFor(c *crawler.Crawler) string {
+	return message.Sprintf("Without robots.txt, %s may stop crawling the site, or may crawl it as if there were no rules.", c.Name)
+}
 
-func blockCostFor(c *crawler.Crawler) string { return message.CostOtherBlocked(c.Name, c.Operator) }
+func blockCostFor(c *crawler.Crawler) string {
+	return message.Sprintf("Pages that %s cannot fetch leave the search results of %s.", c.Name, c.Operator)
+}
 
-func refusalCostFor(c *crawler.Crawler) string { return message.CostOtherRefused(c.Name, c.Operator) }
+func refusalCostFor(c *crawler.Crawler) string {
+	return message.Sprintf("%s may crawl less, and pages that stay refused may leave the search results of %s.", c.Name, c.Operator)
+}
 
-func errorCostFor(c *crawler.Crawler) string { return message.CostOtherErrors(c.Name, c.Operator) }
+func errorCostFor(c *crawler.Crawler) string {
+	return message.Sprintf("%s may crawl less, and pages that keep failing may leave the search results of %s.", c.Name, c.Operator)
+}
 
-func delayCostFor(c *crawler.Crawler) string { return message.CostOtherSlow(c.Name) }
+func delayCostFor(c *crawler.Crawler) string {
+	return message.Sprintf("%s may crawl less when answers get slow, and no log shows an error.", c.Name)
+}
 
-func statusCostFor(c *crawler.Crawler) string { return message.CostOtherStatus(c.Name) }
+func statusCostFor(c *crawler.Crawler) string {
+	return message.Sprintf("%s may take this status to mean that the page is gone, and not that it should come back later.", c.Name)
+}
 
 // fitCostTo replaces Google's cost if another engine's crawler met the fault. c may be nil.
 func (f *Fault) fitCostTo(c *crawler.Crawler) {
 	if c != nil && c.ForAds {
-		f.Cost = message.AdsCost
+		f.Cost = message.New("Ads may be paused, or match the page badly, while their crawler cannot fetch it.")
 		return
 	}
 	costFor := f.Rule.CostElsewhere
@@ -31,7 +43,8 @@ func (f *Fault) fitCostTo(c *crawler.Crawler) {
 	}
 	f.Cost = func() string {
 		if c.AlsoForAI {
-			return message.Join(costFor(c), message.CostOtherAlsoAI(c.Name))
+			return message.Join(costFor(c),
+				message.Sprintf("%s is also said to collect pages for AI training, so you may want to keep it out.", c.Name))
 		}
 		return costFor(c)
 	}

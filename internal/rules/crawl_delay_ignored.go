@@ -9,10 +9,10 @@ var CrawlDelayIgnored = &Rule{
 	Name:     "crawl-delay-ignored",
 	Rank:     220,
 	Severity: Note,
-	Summary:  message.CrawlDelayIgnoredSummary,
-	Detail:   message.CrawlDelayIgnoredDetail,
-	Cost:     message.CrawlDelayIgnoredCost,
-	Remedy:   message.CrawlDelayIgnoredRemedy,
+	Summary:  message.New("Crawl-delay is addressed to a crawler that ignores it"),
+	Detail:   message.New("Google, Yandex and Apple ignore it. Bing obeys it."),
+	Cost:     message.New("The line slows only the crawlers that obey it."),
+	Remedy:   message.New("Do not rely on it. To slow Google down, send 429 with Retry-After."),
 	Judge:    judgeCrawlDelayIgnored,
 }
 
@@ -26,9 +26,9 @@ func judgeCrawlDelayIgnored(rule *Rule, o *Observation) *Fault {
 	}
 	fault := rule.Fault(func() string {
 		if o.Source == FromSurvey { // one finding stands for many sites
-			return message.DelayIgnoredAnyValue(o.Crawler.Name)
+			return message.Sprintf("%s ignores the Crawl-delay that applies to it.", o.Crawler.Name)
 		}
-		return message.DelayIgnored(o.Crawler.Name, delay.Value)
+		return message.Sprintf(`%s ignores "Crawl-delay: %s".`, o.Crawler.Name, delay.Value)
 	})
 	fault.InRobots = Place{Line: delay.Line, Source: delay.Source}
 	return fault

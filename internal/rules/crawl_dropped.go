@@ -12,11 +12,15 @@ var CrawlDropped = &Rule{
 	Name:     "crawl-dropped",
 	Rank:     260,
 	Severity: Warning,
-	Summary:  message.CrawlDroppedSummary,
-	Detail:   message.CrawlDroppedDetail,
-	Cost:     message.CrawlDroppedCost,
-	Remedy:   message.CrawlDroppedRemedy,
-	Judge:    judgeCrawlDropped,
+	Summary:  message.New("A verified search crawler's crawl fell far below its usual rate, or stopped"),
+	Detail: message.New("Its requests a day fell to 45%% of the usual number or less, for longer than chance explains, while the log " +
+		"went on. Half is enough if errors, refusals or slow answers came at the same time. " +
+		"It is a note for an engine outside --crawlers, and if the whole log shrank as much."),
+	Cost: message.New("New and changed pages are found later. If the crawler cannot reach the site at all, pages leave the index."),
+	Remedy: message.New("Check what changed on that date in robots.txt, DNS, the firewall and the CDN: " +
+		"a request that is blocked or cached there leaves no line in this log. Compare with the search engine's own crawl statistics. " +
+		"The engine may also have less to fetch."),
+	Judge: judgeCrawlDropped,
 }
 
 // A Shift is a figure before a change and after it. The zero value means that the figure did not change.
@@ -37,7 +41,7 @@ func (t *Trend) describeEnd() string {
 	if t.Until.IsZero() {
 		return ""
 	}
-	return message.TrendEnded(t.Until.Format(time.DateOnly))
+	return message.Sprintf("It was back to normal on %s.", t.Until.Format(time.DateOnly))
 }
 
 // A Drop is a fall in one crawler's requests a day, with what else changed at that time.
@@ -75,13 +79,17 @@ func judgeCrawlDropped(rule *Rule, o *Observation) *Fault {
 	fault.Since = drop.Since
 	switch {
 	case drop.WholeLog.happened():
-		fault.Remedy = message.DropRemedyWholeLog
+		fault.Remedy = message.New("Check first that no log file is missing from that date on, and that no CDN or second server took a " +
+			"part of the traffic.")
 	case drop.Unconfirmed.happened(), drop.Fake.happened():
-		fault.Remedy = message.DropRemedyAddresses
+		fault.Remedy = message.New(`The crawler may still come, from addresses that cannot be verified. ` +
+			`If a proxy or CDN was added, name it with --cdn or --trusted-proxies. Otherwise run "crawlbrake crawlers update".`)
 	case drop.LastTurnedAway > 0:
-		fault.Remedy = message.DropRemedyBan
+		fault.Remedy = message.New("Look for a firewall ban of the crawler's addresses, such as fail2ban or CrowdSec makes after a few " +
+			"403s or 429s. A banned address leaves no line in this log. Lift the ban, and exempt the crawler's IP ranges.")
 	case drop.Trouble != Trouble{}:
-		fault.Remedy = message.DropRemedyTrouble
+		fault.Remedy = message.New("First mend what went wrong at that time. " +
+			"A crawl climbs back gradually once the answers are good and fast again.")
 	}
 	// The smaller engines crawl in campaigns, with weeks of quiet between them.
 	if o.OtherEngine || drop.Trouble == (Trouble{}) && (drop.WholeLog.happened() || drop.Unconfirmed.happened()) {
@@ -106,9 +114,9 @@ func (s Shift) durations() (before, after string) {
 func (d *Drop) describe(name string) string {
 	before, after := d.counts()
 	if after == "0" {
-		return message.DropStopped(name, d.since(), before)
+		return message.Sprintf("The crawl of %s stopped on %s, after about %s requests a day.", name, d.since(), before)
 	}
-	return message.DropFell(name, before, after, d.since())
+	return message.Sprintf("The crawl of %s fell from %s to %s requests a day, starting on %s.", name, before, after, d.since())
 }
 
 // describeCompany says what else changed.
@@ -119,20 +127,44 @@ func (d *Drop) describeCompany(name string) string {
 			changes = append(changes, sentence)
 		}
 	}
-	add(d.LastTurnedAway > 0, message.DropAfterTurnedAway(d.LastTurnedAway))
-	add(d.Errors.happened(), message.DropWithErrors(d.Errors.percents()))
-	add(d.Refusals.happened(), message.DropWithRefusals(d.Refusals.percents()))
-	add(d.Seconds.happened(), message.DropWithSlowness(d.Seconds.durations()))
-	add(d.RobotsFailures > 0, message.DropWithRobots(d.RobotsFailures))
-	add(d.NewClient != "", message.DropWithNewClient(d.NewClient, d.NewClientRequests))
-	add(d.NewClient == "" && d.OtherTraffic.happened(), message.DropWithTraffic(d.OtherTraffic.counts()))
-	add(d.WholeLog.happened(), message.DropWithWholeLog(d.WholeLog.counts()))
+	add(d.LastTurnedAway > 0,
+		message.Plural("In its last hours, %d request was refused or got 403.",
+			"In its last hours, %d requests were refused or got 403.", d.LastTurnedAway))
+	add(d.Errors.happened(), sayDropWithErrors(d.Errors.percents()))
+	add(d.Refusals.happened(), sayDropWithRefusals(d.Refusals.percents()))
+	add(d.Seconds.happened(), sayDropWithSlowness(d.Seconds.durations()))
+	add(d.RobotsFailures > 0,
+		message.Plural("Its fetch of robots.txt failed once.", "Its fetches of robots.txt failed %d times.", d.RobotsFailures))
+	add(d.NewClient != "", message.Sprintf("A new heavy client, %s, made %d requests in one day.", d.NewClient, d.NewClientRequests))
+	add(d.NewClient == "" && d.OtherTraffic.happened(), sayDropWithTraffic(d.OtherTraffic.counts()))
+	add(d.WholeLog.happened(), sayDropWithWholeLog(d.WholeLog.counts()))
 	for _, unverified := range []Shift{d.Unconfirmed, d.Fake} {
 		before, after := unverified.counts()
-		add(unverified.happened(), message.DropWithUnverified(name, before, after))
+		add(unverified.happened(), message.Sprintf("Unverified requests in the name of %s rose from %s to %s a day.", name, before, after))
 	}
 	if changes == nil {
-		return message.DropAlone()
+		return message.Sprintf("The log shows no other change at that time.")
 	}
-	return message.Join(message.Join(changes...), message.DropTogether())
+	return message.Join(message.Join(changes...),
+		message.Sprintf("The log shows that these things came together, not that one caused the other."))
+}
+
+func sayDropWithErrors(before, after int) string {
+	return message.Sprintf("At that time, its errors rose from %d%% to %d%% of its requests.", before, after)
+}
+
+func sayDropWithRefusals(before, after int) string {
+	return message.Sprintf("At that time, its refusals rose from %d%% to %d%% of its requests.", before, after)
+}
+
+func sayDropWithSlowness(before, after string) string {
+	return message.Sprintf("Its response time rose from %s to %s.", before, after)
+}
+
+func sayDropWithTraffic(before, after string) string {
+	return message.Sprintf("Other traffic rose from %s to %s requests a day.", before, after)
+}
+
+func sayDropWithWholeLog(before, after string) string {
+	return message.Sprintf("Other traffic fell too, from %s to %s requests a day.", before, after)
 }

@@ -11,11 +11,14 @@ var CrawlStatsGap = &Rule{
 	Name:     "crawl-stats-gap",
 	Rank:     255,
 	Severity: Warning,
-	Summary:  message.CrawlStatsGapSummary,
-	Detail:   message.CrawlStatsGapDetail,
-	Cost:     message.CrawlStatsGapCost,
-	Remedy:   message.CrawlStatsGapRemedy,
-	Judge:    judgeCrawlStatsGap,
+	Summary:  message.New("Search Console reports requests or failures that the log does not have"),
+	Detail: message.New("With logs --crawl-stats: for three days or more, Google counts at least 1.5 times the requests that the log " +
+		"has, or its share of failures is at least twice the log's and 3 points higher. " +
+		"A CDN or firewall that refuses Google leaves no line in the log."),
+	Cost: message.New("If Google is refused before it reaches this server, it crawls less, and pages can leave the index."),
+	Remedy: message.New("Look for Googlebot in the logs of the CDN and the firewall for those days. " +
+		"Search Console lists example URLs under each response."),
+	Judge: judgeCrawlStatsGap,
 }
 
 // NotableFailures is the least share of an export's requests whose failure is worth a look. Three days of 90 are about that.
@@ -60,21 +63,29 @@ func judgeCrawlStatsGap(rule *Rule, o *Observation) *Fault {
 		first, last := days[0].Date, days[len(days)-1].Date
 		fault := rule.Fault(func() string {
 			if first.Equal(last) {
-				return message.GapOnDay(sum.Google, first.Format(time.DateOnly), message.Number(sum.Log))
+				return message.Sprintf("Search Console counts %d requests by Google on %s, but the log has %d.",
+					sum.Google, first.Format(time.DateOnly), sum.Log)
 			}
-			return message.GapInDays(sum.Google, first.Format(time.DateOnly), last.Format(time.DateOnly), message.Number(sum.Log))
+			return message.Sprintf("Search Console counts %d requests by Google from %s to %s, but the log has %d.",
+				sum.Google, first.Format(time.DateOnly), last.Format(time.DateOnly), sum.Log)
 		})
 		fault.Brief = fault.Message
 		fault.Since = first
-		fault.Explain(message.GapCauses)
+		fault.Explain(message.New("A CDN or firewall may be refusing Google. The cause can also be harmless: " +
+			"a CDN's cache, a missing log file, another server or host name, or files that are not logged. " +
+			"Google also counts what it skipped while robots.txt was down."))
 		return fault
 	}
 	if !c.lacksFailures() {
 		return nil
 	}
-	fault := rule.Fault(func() string { return message.GapInFailures(message.Share(c.Google.Share), message.Share(c.Log.Share)) })
+	fault := rule.Fault(func() string {
+		return message.Sprintf("Search Console says that %s of Google's requests failed, but in the log %s did.",
+			message.Share(c.Google.Share), message.Share(c.Log.Share))
+	})
 	fault.Brief = fault.Message
-	fault.Explain(message.GapFailureCauses)
+	fault.Explain(message.New("A CDN or firewall may be refusing Google, or the server could not be reached. " +
+		"The failures may also be in a missing log file, or in the log of another server."))
 	return fault
 }
 

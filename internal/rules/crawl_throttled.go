@@ -14,11 +14,13 @@ var CrawlThrottled = &Rule{
 	Name:     "crawl-throttled",
 	Rank:     40,
 	Severity: Note,
-	Summary:  message.CrawlThrottledSummary,
-	Detail:   message.CrawlThrottledDetail,
-	Cost:     message.CrawlThrottledCost,
-	Remedy:   message.CrawlThrottledRemedy,
-	Judge:    judgeCrawlThrottled,
+	Summary:  message.New("A search crawler can be refused on pages"),
+	Detail: message.New("It is a warning below 2r/s or a burst of 10, which an ordinary crawl is likely to reach. " +
+		"Login, admin and API paths do not count."),
+	Cost: message.New("When many URLs are refused, Google slows its crawl of the whole hostname. " +
+		"It drops a URL from the index when that URL is refused for more than about two days."),
+	Remedy: message.New("Raise the rate and the burst to what the site can serve, or limit only the costly paths."),
+	Judge:  judgeCrawlThrottled,
 
 	CostElsewhere: refusalCostFor,
 }
@@ -41,7 +43,7 @@ func judgeCrawlThrottled(rule *Rule, o *Observation) *Fault {
 	}
 	fault := rule.Fault(limit.describe)
 	if o.URL.PartOfSite {
-		fault.Explain(func() string { return message.ThrottledPart(o.URL.Path) })
+		fault.Explain(message.New("This applies to pages such as %s.", o.URL.Path))
 	}
 	rate, burst := limit.Rate, limit.Burst
 	if limit.Estimate { // a measurement gets the benefit of its error
@@ -56,17 +58,18 @@ func judgeCrawlThrottled(rule *Rule, o *Observation) *Fault {
 func (l *Limit) describe() string {
 	switch {
 	case l.RateIsCeiling:
-		return message.ThrottledCeiling(RoundedRate(l.Rate), l.Burst)
+		return message.Sprintf("Pages are refused above %s or less, with a burst of about %d.", RoundedRate(l.Rate), l.Burst)
 	case l.Estimate:
-		return message.ThrottledEstimate(RoundedRate(l.Rate), l.Burst)
+		return message.Sprintf("Pages are refused above about %s, with a burst of about %d.", RoundedRate(l.Rate), l.Burst)
 	case l.Connections > 0:
-		return message.ThrottledConnections(l.Connections)
+		return message.Plural("A search crawler is refused pages above %d connection at a time.",
+			"A search crawler is refused pages above %d connections at a time.", l.Connections)
 	case l.Rate == 0:
-		return message.ThrottledZone(l.Zone)
+		return message.Sprintf("A search crawler is refused pages above the limit of zone %s.", l.Zone)
 	case l.Burst == 0:
-		return message.ThrottledNoBurst(l.Rate.String())
+		return message.Sprintf("A search crawler is refused pages above %s, with no burst.", l.Rate.String())
 	}
-	return message.ThrottledRate(l.Rate.String(), l.Burst)
+	return message.Sprintf("A search crawler is refused pages above %s, with a burst of %d.", l.Rate.String(), l.Burst)
 }
 
 // RoundedRate writes a measured rate as nginx's nearest whole one.

@@ -15,11 +15,15 @@ var CrawlerBlocked = &Rule{
 	Name:     "crawler-blocked",
 	Rank:     50,
 	Severity: Error,
-	Summary:  message.CrawlerBlockedSummary,
-	Detail:   message.CrawlerBlockedDetail,
-	Cost:     message.CrawlerBlockedCost,
-	Remedy:   message.CrawlerBlockedRemedy,
-	Judge:    judgeCrawlerBlocked,
+	Summary:  message.New("A search crawler is shut out of pages"),
+	Detail: message.New("A search crawler gets no real page from the idle site, whatever a browser gets. " +
+		"The cause may be a rule against bots, a gate by country, Referer, cookie or language, a redirect loop, or a challenge or a " +
+		"noindex on every page. In a log, most of the crawler's requests to a host get 401 or 403. " +
+		"It is a warning on only a part of the site, and for a maintenance page that is sent as 200. " +
+		"It is a note on a private site, and on a host that seems not to be public. Login, admin and API paths do not count."),
+	Cost:   sayCrawlerBlockedCost,
+	Remedy: message.New(`Narrow the rule: "bot" and "spider" also match Googlebot, bingbot and Baiduspider.`),
+	Judge:  judgeCrawlerBlocked,
 
 	CostElsewhere: blockCostFor,
 }
@@ -55,7 +59,8 @@ func judgeBlockInLog(rule *Rule, o *Observation) *Fault {
 		return nil
 	}
 	return rule.Fault(func() string {
-		return message.Join(message.CrawlerBlockedTimes(o.Crawler.Name, tally.Times), tally.statusNote())
+		return message.Join(message.Sprintf("%s was shut out of most pages that it asked for: %d times in all.",
+			o.Crawler.Name, tally.Times), tally.statusNote())
 	})
 }
 
@@ -65,15 +70,15 @@ func noteLock(rule *Rule, o *Observation) *Fault {
 	if cmp.Or(o.URL.RedirectedFrom, o.URL.Path) != "/" {
 		return nil
 	}
-	fault := rule.Fault(message.ClosedByPassword)
+	fault := rule.Fault(message.New("The home page is closed by a password."))
 	if lock == AllowList {
-		fault.Message = func() string { return message.ClosedByAllowList(FewAddresses) }
+		fault.Message = message.New("The home page is closed to all but private networks and at most %d public addresses.", FewAddresses)
 	}
 	if o.Site.IsPrivate() {
-		fault.Explain(message.SiteIsPrivate)
+		fault.Explain(message.New("The site is private, so no search crawler gets a page."))
 	}
 	fault.Severity = Note
-	fault.Remedy = message.ClosedRemedy
+	fault.Remedy = message.New("If the site should be found in search, open its pages to the public.")
 	return fault
 }
 
@@ -84,11 +89,13 @@ func judgeRefusedPage(rule *Rule, o *Observation) *Fault {
 	if o.URL.PartOfSite && (isAbsent || !g.SparesVisitors && !g.Tests.Has(gate.Country)) {
 		return nil
 	}
-	say := message.CrawlerGetsNoPage
-	if g.SparesVisitors {
-		say = message.CrawlerBlockedPage
-	}
-	fault := rule.Fault(func() string { return message.Join(say(o.Crawler.Name, o.answer(), o.URL.Path), o.redirectNote()) })
+	fault := rule.Fault(func() string {
+		if g.SparesVisitors {
+			return message.Sprintf("%s gets %s for %s, which a browser may see.", o.Crawler.Name, o.answer(), o.URL.Path)
+		}
+		return message.Sprintf("%s gets %s for %s, and not the page.", o.Crawler.Name, o.answer(), o.URL.Path)
+	})
+	fault.Explain(o.redirectNote)
 	fault.Cost = func() string { return CostOf(response.Status).OnPage() }
 	fault.Remedy = gateRemedy(g)
 	fault.describeGate(g)
@@ -102,30 +109,33 @@ func judgeRefusedPage(rule *Rule, o *Observation) *Fault {
 	switch isDown := google.IsRetryLater(response.Status); {
 	case g.Tests != 0, isDown:
 	case isAbsent && o.Site.Serves != ServesNothing:
-		fault.lower(Note, message.OtherURLsAreServed)
+		fault.lower(Note, message.New("Other URLs of the site are served, so this may be meant."))
 	case o.Site.Serves == ServesSection:
-		fault.lower(Warning, message.OtherURLsAreServed)
+		fault.lower(Warning, message.New("Other URLs of the site are served, so this may be meant."))
 	case isAbsent && o.Site.OneOfSeveral:
-		fault.lower(Warning, message.OneSiteOfSeveral)
+		fault.lower(Warning, sayOneSiteOfSeveral)
 	}
 	return fault
 }
 
 // gateRemedy returns nil for a rule against bots, which has the rule's own remedy.
-func gateRemedy(g *Gate) func() string {
+func gateRemedy(g *Gate) message.Message {
 	switch {
 	case g == nil:
 		return nil
 	case g.Tests.Has(gate.Country):
-		return message.CountryGateRemedy
+		return message.New("Let in the crawler's country, or exempt its published IP ranges in a geo block. " +
+			"If the site needs only some search engines, name them with --crawlers.")
 	case g.SparesVisitors:
 		return nil
 	case g.Tests.Has(gate.Referer | gate.Cookie | gate.Language):
-		return message.HeaderGateRemedy
+		return message.New(`Serve pages to a request that has no Referer, no cookie and no Accept-Language. ` +
+			`For valid_referers, add "none".`)
 	case g.Tests.Has(gate.Address):
-		return message.AllowListRemedy
+		return message.New("Add the search crawlers' published IP ranges to the list. " +
+			"If the site is meant to be private, silence the finding with a comment.")
 	}
-	return message.NoPageRemedy
+	return message.New("If the site should be found in search, remove or narrow this rule. Otherwise silence the finding with a comment.")
 }
 
 // isStandIn reports whether the body is a page that the client gets in place of the one that it asked for.
@@ -137,29 +147,34 @@ func judgeStandIn(rule *Rule, o *Observation) *Fault {
 	response := o.Response
 	fault := rule.Fault(func() string {
 		if response.Loops || response.Body == BodyChallenge || response.Body == BodyLogin {
-			return message.Join(message.CrawlerGetsInPlaceOfPage(o.answer(), o.URL.Path), o.redirectNote())
+			return message.Join(message.Sprintf("A client without cookies, such as a search crawler, gets %s for %s.",
+				o.answer(), o.URL.Path), o.redirectNote())
 		}
-		return message.Join(message.EveryPageGets(o.answer()), o.redirectNote())
+		return message.Join(message.Sprintf("For every page, a search crawler gets %s.", o.answer()), o.redirectNote())
 	})
 	if response.NoIndex {
-		fault.Explain(message.ChallengeHasNoIndex)
+		fault.Explain(message.New("That page has noindex, which takes the URL out of the index."))
 	}
 	switch {
 	case response.Loops:
-		fault.Remedy = message.LoopRemedy
+		fault.Remedy = sayLoopRemedy
 	case response.Body == BodyChallenge:
 		fault.Cost = func() string { return CostOf(response.Status).OnPage() }
-		fault.Remedy = message.ChallengeRemedy
+		fault.Remedy = message.New("Let verified search crawlers past the challenge, since they keep no cookies and solve no challenges. " +
+			"To slow down a flood, use a rate limit that answers 429.")
 	case response.Body == BodyLogin:
-		fault.Remedy = message.LoginRemedy
+		fault.Remedy = message.New("Ask for a login only on the pages that need one. " +
+			"If the site is meant to be private, silence the finding with a comment.")
 		o.excuseIfMeant(fault)
 	case response.Body == BodyMaintenance:
 		fault.Severity = Warning
-		fault.Cost = message.MaintenanceCost
-		fault.Remedy = message.MaintenanceRemedy
+		fault.Cost = message.New("Status 200 says that this is the real content. " +
+			"A search engine replaces each page with the notice, or drops the pages as duplicates.")
+		fault.Remedy = message.New("Send the maintenance page with status 503 and a Retry-After header, and keep serving robots.txt. " +
+			"End it within two days.")
 		fault.excuseByHost(o.Site)
 		if fault.Severity == Warning && !o.OtherEngine && !o.Site.isFallback() {
-			fault.Unproven = message.MaintenanceLeavesOpen
+			fault.Unproven = message.New("No real page was seen, since every URL gets what seems to be a maintenance page.")
 		}
 	default:
 		fault.Remedy = gateRemedy(response.Gate)
@@ -173,9 +188,9 @@ func judgeStandIn(rule *Rule, o *Observation) *Fault {
 }
 
 func judgeNoIndex(rule *Rule, o *Observation) *Fault {
-	fault := rule.Fault(func() string { return message.CrawlerGetsNoIndex(o.URL.Path) })
-	fault.Cost = message.NoIndexCost
-	fault.Remedy = message.NoIndexRemedy
+	fault := rule.Fault(message.New("Pages such as %s are sent to a search crawler with noindex.", o.URL.Path))
+	fault.Cost = message.New("A search engine removes each page that has noindex from its results.")
+	fault.Remedy = message.New("If the site should be found in search, send noindex only on the pages that should not.")
 	o.excuseIfMeant(fault)
 	return fault
 }
@@ -187,6 +202,13 @@ func (o *Observation) excuseIfMeant(fault *Fault) {
 	}
 	fault.excuseByHost(o.Site)
 	if o.Site.isSideSite() {
-		fault.lower(Warning, message.OneSiteOfSeveral)
+		fault.lower(Warning, sayOneSiteOfSeveral)
 	}
 }
+
+var sayCrawlerBlockedCost = message.New("Pages that the crawler cannot fetch leave that engine's index.")
+
+var sayOneSiteOfSeveral = message.New("It is one site among several, so this may be meant; with --host, it is an error.")
+
+var sayLoopRemedy = message.New("Make the redirects end for a client that keeps no cookies. " +
+	"To slow down a flood, use a rate limit that answers 429.")

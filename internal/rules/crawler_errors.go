@@ -15,11 +15,14 @@ var CrawlerErrors = &Rule{
 	Name:     "crawler-errors",
 	Rank:     250,
 	Severity: Error,
-	Summary:  message.CrawlerErrorsSummary,
-	Detail:   message.CrawlerErrorsDetail,
-	Cost:     message.CrawlerErrorsCost,
-	Remedy:   message.CrawlerErrorsRemedy,
-	Judge:    judgeCrawlerErrors,
+	Summary:  message.New("Much of what a verified search crawler asks for fails"),
+	Detail: message.New("In some days of a log, a fifth or more of its requests end in a 5xx, a time-out, 403 or a redirect loop. " +
+		"It is a warning from a tenth, without the 403s, and for a crawler of ads. Refusals and robots.txt have rules of their own. " +
+		"An outage of under four hours in a longer log does not count."),
+	Cost: message.New("Google slows its crawl of the whole hostname, and drops the URLs that keep failing from the index."),
+	Remedy: message.New("Read the application's error log for those days. " +
+		"If the server was overloaded, limit the clients that cause the load."),
+	Judge: judgeCrawlerErrors,
 
 	CostElsewhere: errorCostFor,
 }
@@ -114,19 +117,21 @@ func judgeCrawlerErrors(rule *Rule, o *Observation) *Fault {
 	}
 	fault := rule.Fault(func() string { return message.Join(f.describe(o.Crawler.Name), f.describeKinds()) })
 	fault.Severity = f.severity()
-	mostly := message.ErrorsMostlyServer
+	mostly := message.New("Most got a server error.")
 	switch f.Commonest() {
 	case TimeOut:
-		mostly = message.ErrorsMostlyTimeOuts
-		fault.Remedy = message.TimeOutRemedy
+		mostly = message.New("Most timed out.")
+		fault.Remedy = message.New("The backend answered too slowly. " +
+			"Find the slow pages and cache them, or limit the clients that keep the backend busy.")
 	case Forbidden:
-		mostly = message.ErrorsMostlyForbidden
-		fault.Cost = message.CrawlerBlockedCost
-		fault.Remedy = message.ForbiddenRemedy
+		mostly = message.New("Most got 403.")
+		fault.Cost = sayCrawlerBlockedCost
+		fault.Remedy = message.New("Find the firewall, rate limit or user agent rule that sends 403, and let verified search crawlers " +
+			"past it. To slow a crawler down, answer 429.")
 	case RedirectLoop:
-		mostly = message.ErrorsMostlyLoops
-		fault.Cost = message.CrawlerBlockedCost
-		fault.Remedy = message.LoopRemedy
+		mostly = message.New("Most were caught in a redirect loop.")
+		fault.Cost = sayCrawlerBlockedCost
+		fault.Remedy = sayLoopRemedy
 	}
 	fault.Brief = func() string { return message.Join(f.describe(o.Crawler.Name), mostly()) }
 	return fault
@@ -137,25 +142,26 @@ func percent(part, whole float64) int { return int(math.Round(100 * part / whole
 func (f *Failures) describe(name string) string {
 	share := percent(float64(f.Total()), float64(f.OutOf))
 	if f.Host != "" {
-		return message.ErrorsOnHost(share, name, f.Host)
+		return message.Sprintf("%d%% of the requests of %s to %s failed.", share, name, f.Host)
 	}
 	if f.First.Equal(f.Last) {
-		return message.ErrorsOnDay(share, name, f.First.Format(time.DateOnly))
+		return message.Sprintf("%d%% of the requests of %s failed on %s.", share, name, f.First.Format(time.DateOnly))
 	}
-	return message.ErrorsInDays(share, name, f.First.Format(time.DateOnly), f.Last.Format(time.DateOnly))
+	return message.Sprintf("%d%% of the requests of %s failed from %s to %s.",
+		share, name, f.First.Format(time.DateOnly), f.Last.Format(time.DateOnly))
 }
 
 func (f *Failures) describeKinds() string {
 	var counts []string
 	for _, status := range slices.Sorted(maps.Keys(f.ByStatus)) {
 		if FailureOf(status) == TimeOut {
-			counts = append(counts, message.ErrorsTimedOut(f.ByStatus[status], message.Code(status)))
+			counts = append(counts, message.Plural("%d time-out (%v)", "%d time-outs (%v)", f.ByStatus[status], message.Code(status)))
 		} else {
-			counts = append(counts, message.ErrorsWithStatus(f.ByStatus[status], message.Code(status)))
+			counts = append(counts, message.Plural("%d answer of %v", "%d answers of %v", f.ByStatus[status], message.Code(status)))
 		}
 	}
 	if f.InLoops > 0 {
-		counts = append(counts, message.ErrorsInLoops(f.InLoops))
+		counts = append(counts, message.Plural("%d redirect in a loop", "%d redirects in loops", f.InLoops))
 	}
-	return message.ErrorsOutOf(f.OutOf, message.List(counts))
+	return message.Sprintf("Its %d requests led to %s.", f.OutOf, message.List(counts))
 }

@@ -13,9 +13,9 @@ import (
 func StatusName(status int) string {
 	switch status {
 	case Closed:
-		return message.StatusClosed()
+		return message.Sprintf("a closed connection")
 	case NoAnswer:
-		return message.StatusNoAnswer()
+		return message.Sprintf("no answer")
 	}
 	return strconv.Itoa(status)
 }
@@ -23,7 +23,7 @@ func StatusName(status int) string {
 // StatusTitle gives a status with its reason phrase.
 func StatusTitle(status int) string {
 	if status == Closed || status == 444 {
-		return message.StatusClosedTitle()
+		return message.Sprintf("444: the connection is closed without a response")
 	}
 	return strings.TrimSpace(fmt.Sprint(status, " ", http.StatusText(status)))
 }
@@ -33,17 +33,17 @@ func (r *Response) Describe() string {
 	status := StatusName(r.Status)
 	switch {
 	case r.Loops:
-		return message.StatusLoop(status)
+		return message.Sprintf("a redirect loop (%s)", status)
 	case r.Body == BodyLogin:
-		return message.StatusLogin(status)
+		return message.Sprintf("a login page (%s)", status)
 	case r.Body == BodyMaintenance:
-		return message.StatusMaintenancePage(status)
+		return message.Sprintf("a maintenance page (%s)", status)
 	case r.Body == BodyOtherPage:
-		return message.StatusOtherPage(status)
+		return message.Sprintf("one and the same answer (%s)", status)
 	case r.Body == BodyChallenge:
-		return message.StatusChallenge(status)
+		return message.Sprintf("a challenge page (%s)", status)
 	case r.Body == BodyHTML && r.Status/100 == 2:
-		return message.StatusHTML(status)
+		return message.Sprintf("an HTML page (%s)", status)
 	}
 	return status
 }
@@ -55,7 +55,7 @@ func (o *Observation) redirectNote() string {
 	if o.URL.RedirectedFrom == "" {
 		return ""
 	}
-	return message.RuleRedirectsHere(o.URL.RedirectedFrom, o.URL.Path)
+	return message.Sprintf("%s redirects to %s.", o.URL.RedirectedFrom, o.URL.Path)
 }
 
 // causeNote admits that the evidence does not show what made a response.
@@ -64,9 +64,9 @@ func (o *Observation) causeNote() string {
 	case o.Response.Cause != CauseUnknown:
 		return ""
 	case o.Source == FromLog:
-		return message.RuleCauseNotInLog()
+		return message.Sprintf("The log does not show whether a rate limit was the cause.")
 	}
-	return message.RuleCauseNotSeen()
+	return message.Sprintf("From outside, it cannot be seen whether a rate limit is the cause.")
 }
 
 // statusNote lists the statuses of a tally.
@@ -78,7 +78,7 @@ func (t *Tally) statusNote() string {
 	for i, status := range t.Statuses {
 		names[i] = StatusName(status)
 	}
-	return message.RuleAnswerWas(message.Alternatives(names))
+	return message.Sprintf("The answer was %s.", message.Alternatives(names))
 }
 
 // fileRefusal says which traffic gets a crawler file refused.
@@ -87,21 +87,25 @@ func (o *Observation) fileRefusal() string {
 	var first string
 	switch {
 	case o.Response.Cause == CauseUnknown, o.Source == FromSurvey: // a survey does not see what fills a limit
-		first = message.FileRefused(path, answer)
+		first = message.Sprintf("%s is refused with %s.", path, answer)
 	case limit != nil && limit.PerWorker:
-		first = message.FileUpstreamFullInWorker(limit.Upstream, limit.Connections, path, answer)
+		first = message.Plural("Upstream %s takes %d request at a time from each worker process. While other requests fill it, %s gets %s.",
+			"Upstream %s takes %d requests at a time from each worker process. While other requests fill it, %s gets %s.",
+			limit.Upstream, limit.Connections, path, answer)
 	case limit != nil && limit.Upstream != "":
-		first = message.FileUpstreamFull(limit.Upstream, limit.Connections, path, answer)
+		first = message.Plural("Upstream %s takes %d request at a time. While other requests fill it, %s gets %s.",
+			"Upstream %s takes %d requests at a time. While other requests fill it, %s gets %s.",
+			limit.Upstream, limit.Connections, path, answer)
 	case limit == nil || limit.Zone == "":
-		first = message.FilePagesFillLimit(path, answer)
+		first = message.Sprintf("Pages can fill the limit, and %s then gets %s.", path, answer)
 	case limit.FilledBy == FilledByOtherClients:
-		first = message.FileClientsFillZone(limit.Zone, path, answer)
+		first = message.Sprintf("Other clients can fill zone %s, and %s then gets %s.", limit.Zone, path, answer)
 	case limit.FilledBy == FilledByOtherSite:
-		first = message.FileSiteFillsZone(limit.FilledByName, limit.Zone, path, answer)
+		first = message.Sprintf("Requests to %s can fill zone %s, and %s then gets %s.", limit.FilledByName, limit.Zone, path, answer)
 	case limit.FilledBy == FilledByPath:
-		first = message.FilePathFillsZone(limit.FilledByName, limit.Zone, path, answer)
+		first = message.Sprintf("Requests for %s can fill zone %s, and %s then gets %s.", limit.FilledByName, limit.Zone, path, answer)
 	default:
-		first = message.FilePagesFillZone(limit.Zone, path, answer)
+		first = message.Sprintf("Pages can fill zone %s, and %s then gets %s.", limit.Zone, path, answer)
 	}
 	return message.Join(first, o.redirectNote(), o.causeNote())
 }

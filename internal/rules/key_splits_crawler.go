@@ -6,15 +6,17 @@ import (
 
 // KeySplitsCrawler is the rule key-splits-crawler.
 var KeySplitsCrawler = &Rule{
-	Name:        "key-splits-crawler",
-	Rank:        160,
-	Severity:    Note,
-	Summary:     message.KeySplitsCrawlerSummary,
-	Detail:      message.KeySplitsCrawlerDetail,
-	Cost:        message.KeySplitsCrawlerCost,
-	Remedy:      message.KeySplitsCrawlerRemedy,
-	NginxRemedy: message.KeySplitsCrawlerNginxRemedy,
-	Judge:       judgeKeySplitsCrawler,
+	Name:     "key-splits-crawler",
+	Rank:     160,
+	Severity: Note,
+	Summary:  message.New("A key by address or user agent gives one crawler many budgets"),
+	Detail:   message.New("A large crawler has hundreds of addresses and several user agents."),
+	Cost:     message.New("The limit holds a single visitor, but it does not cap the crawler's total load."),
+	Remedy: message.New("Do nothing, unless this limit has to cap a crawler. " +
+		"In that case, give all of the crawler's published addresses one budget."),
+	NginxRemedy: message.New("Do nothing, unless this limit has to cap a crawler. " +
+		"In that case, map the crawler's published addresses to one key with geo."),
+	Judge: judgeKeySplitsCrawler,
 }
 
 func judgeKeySplitsCrawler(rule *Rule, o *Observation) *Fault {
@@ -25,10 +27,10 @@ func judgeKeySplitsCrawler(rule *Rule, o *Observation) *Fault {
 	return rule.Fault(func() string {
 		switch {
 		case key.PerAddress:
-			return message.KeyPerAddress(key.Zone)
+			return message.Sprintf("Zone %s gives a crawler a new budget for each of its addresses.", key.Zone)
 		case key.Zone != "":
-			return message.KeyPerAgentInZone(key.Zone)
+			return message.Sprintf("Zone %s gives a crawler a new budget for each of its user agents.", key.Zone)
 		}
-		return message.KeyPerAgent()
+		return message.Sprintf("A crawler gets a new budget for each of its user agents.")
 	})
 }

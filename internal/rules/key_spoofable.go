@@ -6,14 +6,16 @@ import (
 
 // KeySpoofable is the rule key-spoofable.
 var KeySpoofable = &Rule{
-	Name:        "key-spoofable",
-	Rank:        150,
-	Severity:    Warning,
-	Summary:     message.KeySpoofableSummary,
-	Detail:      message.KeySpoofableDetail,
-	Cost:        message.KeySpoofableCost,
-	Remedy:      message.KeySpoofableRemedy,
-	NginxRemedy: message.KeySpoofableNginxRemedy,
+	Name:     "key-spoofable",
+	Rank:     150,
+	Severity: Warning,
+	Summary:  message.New("A header that the client writes picks the key or the exemption"),
+	Detail: message.New("The user agent and cookies count too. " +
+		"If the header is a secret, or a proxy always overwrites it, silence the finding with a comment."),
+	Cost: message.New("An abuser gets a new budget, or no limit at all, or uses up a crawler's budget. " +
+		"Honest crawlers stay limited."),
+	Remedy:      message.New("Limit by client IP, and accept a forwarded IP only from proxies that you trust."),
+	NginxRemedy: message.New("Key by $binary_remote_addr, and let real_ip take the address only from proxies that you trust."),
 	Judge:       judgeKeySpoofable,
 }
 
@@ -25,14 +27,14 @@ func judgeKeySpoofable(rule *Rule, o *Observation) *Fault {
 	return rule.Fault(func() string {
 		switch {
 		case key.Zone != "" && key.Escapes:
-			return message.KeyEscapesZone(key.ChosenBy, key.Zone)
+			return message.Sprintf("A forged %s header gets around zone %s.", key.ChosenBy, key.Zone)
 		case key.Zone != "":
-			return message.KeyChosenInZone(key.ChosenBy, key.Zone)
+			return message.Sprintf("A forged %s header gets a new budget in zone %s.", key.ChosenBy, key.Zone)
 		case key.EscapesAs != "":
-			return message.ProbeAgentGetsAround(key.EscapesAs)
+			return message.Sprintf("A request with the user agent of %s gets around the limit.", key.EscapesAs)
 		case key.Escapes:
-			return message.KeyEscapes(key.ChosenBy)
+			return message.Sprintf("A forged %s header gets around the limit.", key.ChosenBy)
 		}
-		return message.KeyChosen(key.ChosenBy)
+		return message.Sprintf("A forged %s header gets a new budget.", key.ChosenBy)
 	})
 }

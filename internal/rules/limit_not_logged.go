@@ -9,10 +9,10 @@ var LimitNotLogged = &Rule{
 	Name:     "limit-not-logged",
 	Rank:     190,
 	Severity: Note,
-	Summary:  message.LimitNotLoggedSummary,
-	Detail:   message.LimitNotLoggedDetail,
-	Cost:     message.LimitNotLoggedCost,
-	Remedy:   message.LimitNotLoggedRemedy,
+	Summary:  message.New("The log lacks $limit_req_status, or leaves robots.txt out"),
+	Detail:   message.New("In a config, it applies only to a site that has a limit."),
+	Cost:     message.New("The access log cannot show whether the limiter refused a crawler."),
+	Remedy:   message.New(`Log robots.txt, and add $limit_req_status to the format, as "crawlbrake fix --log-status" does.`),
 	Judge:    judgeLimitNotLogged,
 }
 
@@ -21,11 +21,11 @@ func judgeLimitNotLogged(rule *Rule, o *Observation) *Fault {
 	case logging == nil:
 		return nil
 	case logging.OmitsRobots && o.Source == FromLog:
-		return rule.Fault(message.LogHasNoRobots)
+		return rule.Fault(message.New("robots.txt never appears in this log. If it is not logged, its failures leave no trace."))
 	case logging.OmitsRobots:
-		return rule.Fault(message.LogOmitsRobots)
+		return rule.Fault(message.New("Requests for robots.txt are not logged, so its refusals leave no trace."))
 	case logging.LacksVariable != "":
-		return rule.Fault(func() string { return message.LogLacksVariable(logging.LacksVariable) })
+		return rule.Fault(message.New("The access log does not record %s.", logging.LacksVariable))
 	}
 	return nil
 }

@@ -8,15 +8,16 @@ import (
 
 // Refusal5xx is the rule refusal-5xx.
 var Refusal5xx = &Rule{
-	Name:        "refusal-5xx",
-	Rank:        70,
-	Severity:    Note,
-	Fixable:     true,
-	Summary:     message.Refusal5xxSummary,
-	Detail:      message.Refusal5xxDetail,
-	Cost:        message.Refusal5xxCost,
-	Remedy:      message.Refusal5xxRemedy,
-	NginxRemedy: message.Refusal5xxNginxRemedy,
+	Name:     "refusal-5xx",
+	Rank:     70,
+	Severity: Note,
+	Fixable:  true,
+	Summary:  message.New("A refusal ends as 5xx"),
+	Detail:   message.New("nginx's default is 503. It is also the only status that Baidu documents for slowing its crawler."),
+	Cost: message.New(
+		"Google treats it as it treats 429, but fewer other clients slow down, and CloudFront caches it for everyone."),
+	Remedy:      message.New("Refuse with status 429."),
+	NginxRemedy: message.New("Set limit_req_status and limit_conn_status to 429."),
 	Judge:       judgeRefusal5xx,
 }
 

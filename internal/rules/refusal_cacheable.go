@@ -19,11 +19,13 @@ var RefusalCacheable = &Rule{
 	Severity:      Error,
 	Fixable:       true,
 	HarmsEveryone: true,
-	Summary:       message.RefusalCacheableSummary,
-	Detail:        message.RefusalCacheableDetail,
-	Cost:          message.RefusalCacheableCost,
-	Remedy:        message.RefusalCacheableRemedy,
-	Judge:         judgeRefusalCacheable,
+	Summary:       message.New("A cache may store the refusal"),
+	Detail: message.New("A header such as Cache-Control or CDN-Cache-Control allows it, or the status is one that caches store by " +
+		"default. It is a warning for a *_cache_valid that covers any, 429 or a 5xx, which stores the refusals or errors of the " +
+		"application behind nginx; you have to correct that one yourself."),
+	Cost:   message.New("One client's refusal is then served to everyone, crawlers included, until it expires."),
+	Remedy: message.New("Send Cache-Control: no-store on refusals, and no header that allows caching."),
+	Judge:  judgeRefusalCacheable,
 }
 
 // SharedStatuses are those that a cache may keep for everyone.
@@ -43,7 +45,8 @@ func judgeRefusalCacheable(rule *Rule, o *Observation) *Fault {
 	header, forbidden := storedBy(response)
 	if header != "" {
 		fault := rule.Fault(func() string {
-			return message.RefusalAllowsCaching(StatusName(response.Status), header, response.Header(header))
+			return message.Sprintf("A refusal (%s) carries %s: %s, so a cache may store it.",
+				StatusName(response.Status), header, response.Header(header))
 		})
 		fault.Header = header
 		return fault
@@ -51,7 +54,10 @@ func judgeRefusalCacheable(rule *Rule, o *Observation) *Fault {
 	if forbidden || !slices.Contains(storedByDefault, response.Status) {
 		return nil
 	}
-	fault := rule.Fault(func() string { return message.RefusalCachedByDefault(StatusName(response.Status)) })
+	fault := rule.Fault(func() string {
+		return message.Sprintf("A refusal ends as %s without no-store, and caches may store that status by default.",
+			StatusName(response.Status))
+	})
 	if o.URL.Private {
 		fault.Severity = Warning
 	}
@@ -61,13 +67,19 @@ func judgeRefusalCacheable(rule *Rule, o *Observation) *Fault {
 func judgeCache(rule *Rule, o *Observation) *Fault {
 	cache := o.Cache
 	if cache.Evidence == "" {
-		fault := rule.Fault(func() string { return message.RefusalKeptByNginx(StatusName(cache.Status), cache.Lifetime) })
+		fault := rule.Fault(func() string {
+			return message.Sprintf("nginx stores a %s from the application for %s, and serves it to everyone.",
+				StatusName(cache.Status), cache.Lifetime)
+		})
 		fault.Severity = Warning // the application may never refuse anyone
 		return fault
 	}
-	fault := rule.Fault(func() string { return message.Join(message.RefusalWasStored(StatusName(cache.Status)), cache.Evidence) })
+	fault := rule.Fault(func() string {
+		return message.Join(message.Sprintf("A cache stored a refusal (%s) and served it again.", StatusName(cache.Status)), cache.Evidence)
+	})
 	fault.Remedy = func() string {
-		return message.Join(rule.Remedy(), message.RefusalStoredRemedy()) + "\nproxy_cache_valid " + SharedStatuses + " 10m;"
+		how := message.Sprintf("In the cache, store only the statuses that may be shared. In nginx, use this line with your own time:")
+		return message.Join(rule.Remedy(), how) + "\nproxy_cache_valid " + SharedStatuses + " 10m;"
 	}
 	return fault
 }

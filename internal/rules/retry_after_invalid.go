@@ -14,11 +14,13 @@ var RetryAfterInvalid = &Rule{
 	Rank:     100,
 	Severity: Warning,
 	Fixable:  true,
-	Summary:  message.RetryAfterInvalidSummary,
-	Detail:   message.RetryAfterInvalidDetail,
-	Cost:     message.RetryAfterInvalidCost,
-	Remedy:   message.RetryAfterInvalidRemedy,
-	Judge:    judgeRetryAfterInvalid,
+	Summary:  message.New("Retry-After cannot be read, or no longer fits the rate"),
+	Detail: message.New(`It must be whole seconds or an HTTP date. "60s", "-1" and "2.0" are invalid, and so is a header that is sent ` +
+		`twice. A number that "crawlbrake fix" wrote is also reported when it has become shorter than the rate needs; ` +
+		`you have to correct that one yourself.`),
+	Cost:   message.New("A client cannot read it, and has to guess when to come back."),
+	Remedy: message.New("Send one Retry-After, with digits only."),
+	Judge:  judgeRetryAfterInvalid,
 }
 
 func judgeRetryAfterInvalid(rule *Rule, o *Observation) *Fault {
@@ -29,7 +31,9 @@ func judgeRetryAfterInvalid(rule *Rule, o *Observation) *Fault {
 	if ValidRetryAfter(wait) {
 		return judgeShortWait(rule, wait, o.Response.WaitFrom)
 	}
-	fault := rule.Fault(func() string { return message.RetryAfterIsInvalid(strconv.Quote(wait)) })
+	fault := rule.Fault(func() string {
+		return message.Sprintf("Retry-After is %s, which is neither whole seconds nor an HTTP date.", strconv.Quote(wait))
+	})
 	fault.Header = retryAfter
 	return fault
 }
@@ -42,9 +46,12 @@ func judgeShortWait(rule *Rule, wait string, limit *Limit) *Fault {
 		return nil
 	}
 	needed := limit.Rate.RetryAfter()
-	fault := rule.Fault(func() string { return message.RetryAfterIsTooShort(wait, limit.Rate.String(), limit.Zone, needed) })
-	fault.Cost = message.RetryAfterTooShortCost
-	fault.Remedy = func() string { return message.RetryAfterTooShortRemedy(wait, strconv.Itoa(needed)) }
+	fault := rule.Fault(func() string {
+		return message.Plural("Retry-After is %s, but at %s zone %s needs %d second to have room again.",
+			"Retry-After is %s, but at %s zone %s needs %d seconds to have room again.", wait, limit.Rate.String(), limit.Zone, needed)
+	})
+	fault.Cost = message.New("A client that waits as long as it was told is refused again.")
+	fault.Remedy = func() string { return message.Sprintf("Change the %s in this line to %s.", wait, strconv.Itoa(needed)) }
 	return fault
 }
 

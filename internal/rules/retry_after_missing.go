@@ -10,11 +10,12 @@ var RetryAfterMissing = &Rule{
 	Rank:     80,
 	Severity: Warning,
 	Fixable:  true,
-	Summary:  message.RetryAfterMissingSummary,
-	Detail:   message.RetryAfterMissingDetail,
-	Cost:     message.RetryAfterMissingCost,
-	Remedy:   message.RetryAfterMissingRemedy,
-	Judge:    judgeRetryAfterMissing,
+	Summary:  message.New("A refusal has no Retry-After"),
+	Detail: message.New(`nginx never sends it by itself. An add_header needs "always" to reach a refusal. ` +
+		`A block that has an add_header of its own inherits none.`),
+	Cost:   message.New("Google supports Retry-After on 429 and 503. Without it, each client has to guess when to come back."),
+	Remedy: message.New("Send Retry-After, in whole seconds, on refusals and on nothing else."),
+	Judge:  judgeRetryAfterMissing,
 }
 
 const retryAfter = "Retry-After"
@@ -23,7 +24,7 @@ func judgeRetryAfterMissing(rule *Rule, o *Observation) *Fault {
 	if wait, seen := o.refusalHeader(retryAfter); !seen || wait != "" {
 		return nil
 	}
-	fault := rule.Fault(message.RetryAfterIsMissing)
+	fault := rule.Fault(message.New("A refusal has no Retry-After."))
 	fault.Header = retryAfter
 	return fault
 }

@@ -6,14 +6,15 @@ import (
 
 // RetryAfterOnSuccess is the rule retry-after-on-success.
 var RetryAfterOnSuccess = &Rule{
-	Name:        "retry-after-on-success",
-	Rank:        90,
-	Severity:    Warning,
-	Summary:     message.RetryAfterOnSuccessSummary,
-	Detail:      message.RetryAfterOnSuccessDetail,
-	Cost:        message.RetryAfterOnSuccessCost,
-	Remedy:      message.RetryAfterOnSuccessRemedy,
-	NginxRemedy: message.RetryAfterOnSuccessNginxRemedy,
+	Name:     "retry-after-on-success",
+	Rank:     90,
+	Severity: Warning,
+	Summary:  message.New("Retry-After is sent on 200"),
+	Detail: message.New(`In nginx, a constant add_header does that, with or without "always". ` +
+		`So does a map on $limit_req_status, for a file that nginx serves by asking again.`),
+	Cost:        message.New("The header means nothing there. It also makes a test with curl look right, whatever a refusal carries."),
+	Remedy:      message.New("Send Retry-After only on refusals."),
+	NginxRemedy: message.New("Delete the line, and send Retry-After only from the named location that makes the refusal."),
 	Judge:       judgeRetryAfterOnSuccess,
 }
 
@@ -23,7 +24,7 @@ func judgeRetryAfterOnSuccess(rule *Rule, o *Observation) *Fault {
 		return nil
 	}
 	fault := rule.Fault(func() string {
-		return message.RetryAfterIsOnSuccess(response.Header(retryAfter), StatusName(response.Status))
+		return message.Sprintf("Retry-After: %s is sent on a %s.", response.Header(retryAfter), StatusName(response.Status))
 	})
 	fault.Header = retryAfter
 	return fault

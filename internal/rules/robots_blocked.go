@@ -11,14 +11,16 @@ import (
 
 // RobotsBlocked is the rule robots-blocked.
 var RobotsBlocked = &Rule{
-	Name:        "robots-blocked",
-	Rank:        20,
-	Severity:    Error,
-	Summary:     message.RobotsBlockedSummary,
-	Detail:      message.RobotsBlockedDetail,
-	Cost:        message.RobotsBlockedCost,
-	Remedy:      message.RobotsBlockedRemedy,
-	NginxRemedy: message.RobotsBlockedNginxRemedy,
+	Name:     "robots-blocked",
+	Rank:     20,
+	Severity: Error,
+	Summary:  message.New("A search crawler cannot get robots.txt, and no rate limit is known to be the cause"),
+	Detail: message.New("The answer is 401, 403, 429, 5xx, a closed connection, a redirect loop, a challenge or an HTML page. " +
+		"It does not apply to a private site. A 401 or 403 for everyone is a note on a host that seems not to be public."),
+	Cost: message.New("With 401, 403, a loop or an HTML page, Google crawls as if there were no rules. " +
+		"With any of the others, it may stop crawling the site."),
+	Remedy:      message.New("Answer robots.txt with its rules as plain text, or with 404 if there are none."),
+	NginxRemedy: message.New("Let robots.txt past this rule. If the site is meant to be private, silence the finding with a comment."),
 	Judge:       judgeRobotsBlocked,
 
 	CostElsewhere: robotsCostFor,
@@ -36,17 +38,19 @@ func judgeRobotsBlocked(rule *Rule, o *Observation) *Fault {
 	fault.describeGate(response.Gate)
 	fault.Cost = func() string { return RobotsCost(response.Status) }
 	if o.Source == FromLog {
-		fault.Remedy = message.RobotsBlockedFindCause
+		fault.Remedy = message.New(`Find what gave this answer: the application, a firewall or a rule against bots. ` +
+			`If the server is nginx, "crawlbrake check" shows what its config does. ` +
+			`A robots.txt that is a static file keeps working when the application fails.`)
 	}
 	if response.Loops {
-		fault.Remedy = message.LoopRemedy
+		fault.Remedy = sayLoopRemedy
 	}
 	fault.weigh(response.Doubt)
 	isDenied := response.Status == http.StatusUnauthorized || response.Status == http.StatusForbidden
 	switch g := response.Gate; {
 	case g == nil:
 	case response.Body == BodyHTML && o.URL.RedirectedFrom != "" && strings.HasSuffix(o.URL.Path, "/"):
-		fault.lower(Warning, message.RobotsMayNotBeNeeded)
+		fault.lower(Warning, message.New("This does no harm if the site needs no rules."))
 	case response.Body == BodyLogin:
 		o.excuseIfMeant(fault)
 	case isDenied && !g.SparesVisitors:
@@ -58,15 +62,16 @@ func judgeRobotsBlocked(rule *Rule, o *Observation) *Fault {
 func robotsBlockedMessage(o *Observation) string {
 	switch {
 	case o.Tally != nil && o.Response.Loops:
-		return message.RobotsLoopTimes(o.Crawler.Name, o.Tally.Times)
+		return message.Sprintf("%s was caught in a redirect loop on robots.txt, for %d requests.", o.Crawler.Name, o.Tally.Times)
 	case o.Tally != nil:
-		return message.Join(message.RobotsBlockedTimes(o.Crawler.Name, o.Tally.Times), o.Tally.statusNote())
+		return message.Join(message.Plural("%[1]s could not get robots.txt once.",
+			"%s could not get robots.txt %d times.", o.Crawler.Name, o.Tally.Times), o.Tally.statusNote())
 	case o.Response.Cause == CauseUnknown:
-		return message.RobotsBlockedSeen(o.URL.Path, o.answer())
+		return message.Sprintf("%s gets %s.", o.URL.Path, o.answer())
 	case o.Crawler != nil:
-		return message.RobotsBlockedFor(o.Crawler.Name, o.answer(), o.URL.Path)
+		return message.Sprintf("%s gets %s for %s while the site is idle.", o.Crawler.Name, o.answer(), o.URL.Path)
 	}
-	return message.RobotsBlockedIdle(o.URL.Path, o.answer())
+	return message.Sprintf("%s gets %s while the site is idle.", o.URL.Path, o.answer())
 }
 
 // FailsAsFile reports whether a crawler that wanted a file got neither the file nor word that there is none.

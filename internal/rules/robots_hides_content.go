@@ -13,11 +13,14 @@ var RobotsHidesContent = &Rule{
 	Name:     "robots-hides-content",
 	Rank:     27,
 	Severity: Warning,
-	Summary:  message.RobotsHidesSummary,
-	Detail:   message.RobotsHidesDetail,
-	Cost:     message.RobotsHidesCost,
-	Remedy:   message.RobotsHidesRemedy,
-	Judge:    judgeRobotsHidesContent,
+	Summary:  message.New("robots.txt disallows the home page's scripts or styles, or the sitemap's own URLs"),
+	Detail: message.New("It applies to the search engines of --crawlers, and to URLs on the same host. " +
+		"It is a note on a host that seems not to be public."),
+	Cost: message.New("A crawler renders a page without the scripts and styles that it may not fetch, so it may see an empty page. " +
+		"It does not read a URL that is disallowed, even if a sitemap lists it."),
+	Remedy: message.New("Narrow that line, or add an Allow line for these URLs to the same group. " +
+		"If a page should stay out of search, take it out of the sitemap."),
+	Judge: judgeRobotsHidesContent,
 }
 
 func judgeRobotsHidesContent(rule *Rule, o *Observation) *Fault {
@@ -36,15 +39,13 @@ func judgeRobotsHidesContent(rule *Rule, o *Observation) *Fault {
 	if len(hidden) == 0 {
 		return nil
 	}
-	say := message.RobotsHidesSitemapURLs
+	fault := rule.Fault(message.New("Of the URLs that %s lists, robots.txt disallows %d for %s.", o.URL.Path, len(hidden), o.Crawler.Name))
 	if o.URL.Kind == endpoint.Page {
-		say = message.RobotsHidesResources
+		fault.Message = message.New("Of the scripts and styles that %s loads, robots.txt disallows %d for %s.",
+			o.URL.Path, len(hidden), o.Crawler.Name)
 	}
 	line := asked.Disallowing(hidden[0])
-	fault := rule.Fault(func() string {
-		return message.Join(say(o.URL.Path, len(hidden), o.Crawler.Name),
-			message.RobotsHidesLine(message.Code(line.Line), line.Value, hidden[0]))
-	})
+	fault.Explain(message.New(`Line %v says "Disallow: %s", which covers %s.`, message.Code(line.Line), line.Value, hidden[0]))
 	fault.InRobots = Place{Line: line.Line, Source: line.Source}
 	fault.excuseByHost(o.Site)
 	return fault

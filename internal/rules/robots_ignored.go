@@ -13,11 +13,13 @@ var RobotsIgnored = &Rule{
 	Name:     "robots-ignored",
 	Rank:     280,
 	Severity: Note,
-	Summary:  message.RobotsIgnoredSummary,
-	Detail:   message.RobotsIgnoredDetail,
-	Cost:     message.RobotsIgnoredCost,
-	Remedy:   message.RobotsIgnoredRemedy,
-	Judge:    judgeRobotsIgnored,
+	Summary:  message.New("A crawler fetches URLs that robots.txt disallows for it"),
+	Detail: message.New(`It needs "logs --robots FILE". That one file is applied to the whole log, so use --since if it has changed. ` +
+		`Fake crawlers, HTTP libraries and fetchers that act for one user are left out.`),
+	Cost: message.New("The Disallow line does not keep this crawler's load off the site."),
+	Remedy: message.New(`Block the crawler by its user agent, or set enforce_robots in "crawlbrake serve". ` +
+		`If the line is new, wait a day first, since crawlers keep a copy of robots.txt.`),
+	Judge: judgeRobotsIgnored,
 }
 
 // Disallowed is a crawler's requests for URLs that robots.txt disallows for it.
@@ -37,14 +39,17 @@ func judgeRobotsIgnored(rule *Rule, o *Observation) *Fault {
 		return nil
 	}
 	fault := rule.Fault(func() string {
-		return message.Join(message.RobotsIgnoredBy(d.Name, d.Times), message.RobotsIgnoredLast(d.Target, d.Last.Format(time.DateOnly)))
+		return message.Join(message.Plural("%s made %d request that robots.txt disallows for it.",
+			"%s made %d requests that robots.txt disallows for it.", d.Name, d.Times),
+			message.Sprintf("The last was for %s, on %s.", d.Target, d.Last.Format(time.DateOnly)))
 	})
 	fault.InRobots = Place{Line: d.Line.Line, Source: d.Line.Source}
 	if !d.IsVerified && !o.Crawler.IsUnlisted() {
-		fault.Explain(message.RobotsIgnoredUnconfirmed)
+		fault.Explain(message.New("Its addresses are unconfirmed, so another client may have used its name."))
 	}
 	if o.Crawler.Purpose == crawler.Search {
-		fault.Remedy = message.RobotsIgnoredSearchRemedy
+		fault.Remedy = message.New("Check that the site sends this same file to the crawler. " +
+			"If the line is new, wait a day, since crawlers keep a copy of robots.txt. Do not block a search crawler that you need.")
 	}
 	return fault
 }

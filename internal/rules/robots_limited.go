@@ -7,15 +7,19 @@ import (
 
 // RobotsLimited is the rule robots-limited.
 var RobotsLimited = &Rule{
-	Name:        "robots-limited",
-	Rank:        10,
-	Severity:    Error,
-	Fixable:     true,
-	Summary:     message.RobotsLimitedSummary,
-	Detail:      message.RobotsLimitedDetail,
-	Cost:        message.CostRobotsFailure,
-	Remedy:      message.RobotsLimitedRemedy,
-	NginxRemedy: message.RobotsLimitedNginxRemedy,
+	Name:     "robots-limited",
+	Rank:     10,
+	Severity: Error,
+	Fixable:  true,
+	Summary:  message.New("Other traffic can get robots.txt refused"),
+	Detail: message.New("A rate limit counts robots.txt, and other requests can use up that limit. " +
+		"A location of its own does not help, because it inherits the limit. These do help: a zone of its own, or a larger burst than " +
+		"any other request has. If the cause of a 429 or 503 cannot be seen, the finding says so. " +
+		"It is a warning for a limit_conn of 100 or more for each address, which a crawler is unlikely to reach. " +
+		"The max_conns of an upstream counts as a limit too; from 1,000 connections, that is a warning."),
+	Cost:        sayCostRobotsFailure,
+	Remedy:      message.New("Serve robots.txt even when the rate limit is full."),
+	NginxRemedy: message.New("Count robots.txt in a budget of its own, so that pages cannot use it up."),
 	Judge:       judgeRobotsLimited,
 
 	CostElsewhere: robotsCostFor,
@@ -35,12 +39,13 @@ func judgeRobotsLimited(rule *Rule, o *Observation) *Fault {
 		if o.Tally == nil {
 			return o.fileRefusal()
 		}
-		return message.Join(message.RobotsLimitedTimes(o.Crawler.Name, o.Tally.Times), o.Tally.statusNote(), o.causeNote())
+		return message.Join(message.Plural("%[1]s was refused robots.txt once.",
+			"%s was refused robots.txt %d times.", o.Crawler.Name, o.Tally.Times), o.Tally.statusNote(), o.causeNote())
 	})
 	fault.Cost = func() string { return RobotsCost(o.Response.Status) }
 	if limit := o.Limit; limit != nil && limit.PerAddress && limit.Connections >= manyConnections {
 		fault.Severity = Warning
-		fault.Explain(func() string { return message.RobotsLimitedManyConnections(limit.Connections) })
+		fault.Explain(message.New("That takes %d connections from one address.", limit.Connections))
 	}
 	if limit := o.Limit; limit != nil && limit.Upstream != "" && limit.Connections >= manyUpstreamConnections {
 		fault.Severity = Warning

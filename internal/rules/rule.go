@@ -17,14 +17,14 @@ type Rule struct {
 	// HarmsEveryone keeps the severity whichever engine met the fault.
 	HarmsEveryone bool
 
-	Summary func() string
-	Detail  func() string // when it applies, and when its severity differs
-	Cost    func() string
-	Remedy  func() string // for any web server
+	Summary message.Message
+	Detail  message.Message // when it applies, and when its severity differs
+	Cost    message.Message
+	Remedy  message.Message // for any web server
 	// CostElsewhere takes the place of a Cost that holds only for Google, if another engine's crawler asked. It may be nil.
 	CostElsewhere func(*crawler.Crawler) string
 	// NginxRemedy takes the place of Remedy where an nginx config was read. It may be nil.
-	NginxRemedy func() string
+	NginxRemedy message.Message
 
 	// Judge returns nil unless the observation breaks the rule. It is nil for the rules that package check has of its own.
 	Judge func(*Rule, *Observation) *Fault
@@ -39,7 +39,8 @@ func (r *Rule) RemedyFor(source Source) string {
 	case source == FromConfig && r.NginxRemedy != nil:
 		return r.NginxRemedy()
 	case (source == FromProbe || source == FromLog) && r.Fixable:
-		return message.Join(r.Remedy(), message.RemedyUseCheckAndFix())
+		return message.Join(r.Remedy(),
+			message.Sprintf(`If the server is nginx, "crawlbrake check" finds the line, and "crawlbrake fix" patches it.`))
 	}
 	return r.Remedy()
 }
@@ -51,16 +52,16 @@ type Fault struct {
 	Severity Severity
 	Header   string // the header at fault, if one is
 	Status   int    // the status at fault, if the message names one
-	Message  func() string
+	Message  message.Message
 	// Brief stands for a long Message in a headline. It may be nil.
-	Brief func() string
+	Brief message.Message
 	Since time.Time // the day on which a change began, or zero
 	// Cost and Remedy replace the rule's own. A fault with its own remedy is not fixable.
-	Cost, Remedy func() string
+	Cost, Remedy message.Message
 	// Unless gives the exception to a fault that rests on a likely assumption. It may be nil.
-	Unless func() string
+	Unless message.Message
 	// Unproven says what a mere warning leaves open. Unless it is nil, it is an unknown, and rules out an all-clear.
-	Unproven func() string
+	Unproven message.Message
 	// InRobots is the line of robots.txt at fault, if one is. The command knows the file.
 	InRobots Place
 
@@ -69,12 +70,12 @@ type Fault struct {
 }
 
 // Fault starts a fault with the rule's usual severity.
-func (r *Rule) Fault(say func() string) *Fault {
+func (r *Rule) Fault(say message.Message) *Fault {
 	return &Fault{Rule: r, Severity: r.Severity, Message: say}
 }
 
 // Explain adds a sentence to the message.
-func (f *Fault) Explain(say func() string) {
+func (f *Fault) Explain(say message.Message) {
 	first := f.Message
 	f.Message = func() string { return message.Join(first(), say()) }
 }

@@ -80,7 +80,7 @@ func (o *Observation) isLockedOut() bool {
 }
 
 // lower makes a fault less severe, and says why.
-func (f *Fault) lower(to Severity, why func() string) {
+func (f *Fault) lower(to Severity, why message.Message) {
 	if f.Severity > to {
 		f.Severity = to
 		f.Explain(why)
@@ -90,7 +90,7 @@ func (f *Fault) lower(to Severity, why func() string) {
 // excuseByHost makes a fault a note on a host that seems not to be meant for search.
 func (f *Fault) excuseByHost(site Site) {
 	if site.seemsNotForSearch() {
-		f.lower(Note, func() string { return message.HostSeemsPrivate(site.Host) })
+		f.lower(Note, message.New("The name %s suggests that this site is not meant for search.", site.Host))
 	}
 }
 
@@ -99,16 +99,18 @@ func (f *Fault) describeGate(g *Gate) {
 	switch {
 	case g == nil:
 	case g.Tests.Has(gate.Country):
-		f.Explain(message.GateTestsCountry)
-		f.Unless = message.UnlessOtherCountry
+		f.Explain(message.New("The site tests the client's country."))
+		f.Unless = message.New("This does not apply if the crawler comes from a country that is let in. " +
+			"Google and Bing crawl mostly from the US, and Baidu from China.")
 	case g.SparesVisitors, g.Lock != NoLock:
 	case g.Tests.Has(gate.Referer | gate.Cookie | gate.Language):
-		f.Explain(message.GateTestsBrowserHeader)
+		f.Explain(message.New("The site tests the Referer, a cookie or the language, and search crawlers send none of these."))
 	case g.Tests.Has(gate.Address):
-		f.Explain(message.GateTestsAddress)
-		f.Unless = message.UnlessListIsCDN
+		f.Explain(message.New("The site admits only the networks that it lists."))
+		f.Unless = message.New(`This does not apply if the listed networks are those of a CDN, through which all visitors come. ` +
+			`In that case, write the comment "# CDN" above the list.`)
 	case g.Tests.Has(gate.Header | gate.CDNHeader):
-		f.Unless = message.UnlessCDNAddsHeader
+		f.Unless = message.New("This does not apply if a CDN in front adds the header that the site asks for.")
 	}
 }
 
@@ -125,8 +127,8 @@ const (
 func (f *Fault) weigh(doubt Doubt) {
 	switch doubt {
 	case FirewallMaySpare:
-		f.lower(Warning, message.ProbeChallengeMaySpare)
+		f.lower(Warning, message.New("A firewall often lets the real crawlers past its challenge by their IP addresses."))
 	case CDNWasBypassed:
-		f.lower(Warning, message.ProbeLoopMayBeAtOrigin)
+		f.lower(Warning, message.New("With --resolve, the loop may come from a header that only the CDN sends, such as X-Forwarded-Proto."))
 	}
 }

@@ -57,9 +57,12 @@ func checkCache(limit *fullLimit, idle baseline, atOrigin bool) (result cacheRes
 	result.refusals = result.pollRefusedURL(limit, timeout)
 	switch {
 	case result.refusals == stored:
-		result.unknowns.add(rules.RobotsLimited, message.Join(message.ProbeFilesSkipped(), message.ProbeUseResolve()))
+		result.unknowns.add(rules.RobotsLimited, message.Join(message.Sprintf("The crawler files were not tested, because the cache "+
+			"would have served their refusals to real crawlers."), message.Sprintf("Probe the origin with --resolve HOST:PORT:ADDRESS.")))
 	case result.refusals == storageUnknown && suspect && !limit.client.stopped():
-		result.unknowns.add(rules.RobotsLimited, message.Join(message.ProbeFilesSkippedInDoubt(), message.ProbeUseResolve()))
+		result.unknowns.add(rules.RobotsLimited, message.Join(message.Sprintf("The crawler files were not tested, because a cache may "+
+			"store their refusals. The limit refills too slowly to show whether a cache does so."),
+			message.Sprintf("Probe the origin with --resolve HOST:PORT:ADDRESS.")))
 	default:
 		result.filesAreSafe = true
 	}

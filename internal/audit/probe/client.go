@@ -122,7 +122,10 @@ func (c *client) stopped() bool { return c.ctx.Err() != nil }
 func (c *client) stopIfFailing(pages ...*call) {
 	for _, page := range pages {
 		if page.isDone() && page.isServerFailure() {
-			c.stop(&earlyStop{func() string { return message.ProbeServerFails(page.describe()) }})
+			c.stop(&earlyStop{func() string {
+				return message.Sprintf("The probe stopped early, because the page got %s. "+
+					"That is a sign of a failing server, not of a rate limit.", page.describe())
+			}})
 		}
 	}
 }

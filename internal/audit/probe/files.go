@@ -58,7 +58,7 @@ func (f *file) withRedirect(sentence string) string {
 	if f.via == nil {
 		return sentence
 	}
-	return message.Join(sentence, message.RuleRedirectsHere(f.via.path(), f.path()))
+	return message.Join(sentence, message.Sprintf("%s redirects to %s.", f.via.path(), f.path()))
 }
 
 // atStake is the rule that an unknown about the file under load leaves open.
@@ -93,7 +93,7 @@ func (b *baseline) addFilesFrom(f *file, c *call) {
 	case target != nil && b.isOnSite(target) && f.hops < robots.MaxRedirects:
 		b.addFile(file{url: target, isRobots: f.isRobots, declared: f.declared, via: f, hops: f.hops + 1})
 	case target != nil && f.isRobots && !b.isOnSite(target):
-		b.unknowns.add(nil, message.ProbeRobotsRedirects(target.String()))
+		b.unknowns.add(nil, message.Sprintf("robots.txt redirects to %s, and probe asks no other host.", target.String()))
 	case f.isRobots && c.isFile() && b.robots == nil:
 		b.robots = robots.Parse(string(c.body))
 		for _, sitemap := range b.robots.Sitemaps[:min(len(b.robots.Sitemaps), maxSitemaps)] {

@@ -145,7 +145,9 @@ func observeHiddenPage(idle baseline, crawlers []*crawler.Crawler) (sightings []
 			continue
 		case !idle.hasNoIndexEverywhere(v.agent):
 			if idle.page.Path == "/" {
-				unknown.add(rules.CrawlerBlocked, message.ProbeNoIndexUnclear())
+				unknown.add(rules.CrawlerBlocked,
+					message.Sprintf("The home page has noindex, and probe found no other page to see whether every page has it. "+
+						"Run probe with the URL of another page."))
 			}
 			continue
 		}

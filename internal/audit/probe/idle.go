@@ -110,11 +110,14 @@ func (s *idleStage) fetchPage() {
 	switch {
 	case s.usual.isSuccess() || s.client.stopped():
 	case s.redirectsOffSite():
-		s.unknowns.add(nil, message.ProbePageRedirects(redirectTarget(s.usual).String()))
+		s.unknowns.add(nil, message.Sprintf("The page redirects to %s, and probe asks no other host. Run probe with that URL.",
+			redirectTarget(s.usual).String()))
 	case google.IsRetryLater(s.usual.status):
-		s.unknowns.add(nil, message.ProbePageAlreadyRefused(s.usual.describe()))
+		s.unknowns.add(nil, message.Sprintf("The page gets %s before any load. "+
+			"The site is failing, or a rate limit is still full from earlier requests.", s.usual.describe()))
 	default:
-		s.unknowns.add(nil, message.ProbePageNotServed(s.usual.describe()))
+		s.unknowns.add(nil, message.Sprintf("The page gets %s before any load, so probe could not tell a refusal from the page.",
+			s.usual.describe()))
 	}
 }
 

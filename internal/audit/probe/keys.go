@@ -42,7 +42,7 @@ func tryKeys(limit *fullLimit, spared, crawlers []*crawler.Crawler) keysResult {
 	case len(spared) > 0:
 		r.forged = append(r.forged, rules.Key{ChosenBy: userAgentHeader, Escapes: true, EscapesAs: spared[0].Name})
 	case escapes:
-		r.forged = append(r.forged, rules.Key{ChosenBy: userAgentHeader, Escapes: true, EscapesAs: message.ProbeBrowser()})
+		r.forged = append(r.forged, rules.Key{ChosenBy: userAgentHeader, Escapes: true, EscapesAs: message.Sprintf("a browser")})
 	}
 
 	for _, name := range addressHeaders {
@@ -107,7 +107,7 @@ func (r *keysResult) try(limit *fullLimit, trial KeyTrial, next func() request) 
 	default:
 		trial.Budget = UnknownBudget
 		if c == nil || limit.isAdmitted(c) {
-			r.unknowns.add(rules.KeySpoofable, message.ProbeKeyNotTried())
+			r.unknowns.add(rules.KeySpoofable, message.Sprintf("The limit could not be kept full for long enough to test forged headers."))
 		}
 	}
 	r.trials = append(r.trials, trial)

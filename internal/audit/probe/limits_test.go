@@ -122,7 +122,7 @@ func TestSaysWhenItCannotSeeWhyRobotsFails(t *testing.T) {
 				plainSite(w, r, n)
 			})
 			if failing == "/" {
-				s.finds(want, "before any load").says(message.RuleCauseNotSeen())
+				s.finds(want, "before any load").says(message.Sprintf("From outside, it cannot be seen whether a rate limit is the cause."))
 			} else {
 				s.finds(want, "never kept refusing").says("while the site is idle")
 			}

@@ -30,7 +30,9 @@ type loadResult struct {
 func saturate(c *client, idle baseline, crawlers []*crawler.Crawler) loadResult {
 	result := loadResult{test: pageTest{usual: idle.usual}}
 	if header := pageCacheHit(idle); header != "" {
-		result.unknowns.add(nil, message.Join(message.ProbeCacheIgnoresQuery(header), message.ProbeUseResolve()))
+		result.unknowns.add(nil, message.Join(message.Sprintf("A cache answered a URL that was never requested before (%s), so the cache "+
+			"ignores the query string. No load was sent, because it would not reach the limiter, or would leave a refusal in the cache "+
+			"for visitors.", header), message.Sprintf("Probe the origin with --resolve HOST:PORT:ADDRESS.")))
 		return result
 	}
 	if !idle.usual.isSuccess() || c.stopped() {
@@ -52,7 +54,10 @@ func saturate(c *client, idle baseline, crawlers []*crawler.Crawler) loadResult 
 		fastest = max(fastest, l.rate)
 		rate = max(leastRate, l.rate/4) // the site has shown that it can take the lower steps
 	}
-	result.unknowns.add(nil, message.Join(message.ProbeNeverRefused(fastest), message.ProbeNeverRefusedCauses()))
+	result.unknowns.add(nil, message.Join(message.Plural("The site never kept refusing, at up to %d request a second.",
+		"The site never kept refusing, at up to %d requests a second.", fastest),
+		message.Sprintf("This page may have no limit, or the limit may not apply to your IP address. "+
+			"The limit may also be too large to fill within --max-rate and --max-requests.")))
 	return result
 }
 

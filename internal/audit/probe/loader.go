@@ -93,7 +93,10 @@ func (l *loader) read(w *watch) (refusal *call) {
 		case page.isServerFailure():
 			c.stopIfFailing(page)
 		case page.status == rules.NoAnswer && !l.mayQueue:
-			c.stop(&earlyStop{func() string { return message.ProbePageTimedOut(message.Duration(c.waits.answer)) }})
+			c.stop(&earlyStop{func() string {
+				return message.Sprintf("The probe stopped early, because a page got no answer in %s. "+
+					"The site is overloaded, or has a very long queue.", message.Duration(c.waits.answer))
+			}})
 		case refusal == nil && l.isRefused(page):
 			refusal = page
 		}
@@ -101,9 +104,13 @@ func (l *loader) read(w *watch) (refusal *call) {
 	}
 	switch {
 	case len(w.pending) > 0 && time.Since(w.lastResponse) > c.waits.silence+l.usual.wait:
-		c.stop(&earlyStop{message.ProbeSiteSilent})
+		c.stop(&earlyStop{message.New("The probe stopped early, because the site stopped answering. " +
+			"The site is overloaded, or has a very slow queue.")})
 	case c.open.Load() >= maxOpen:
-		c.stop(&earlyStop{func() string { return message.ProbeTooManyWaiting(maxOpen) }})
+		c.stop(&earlyStop{func() string {
+			return message.Plural("The probe stopped early, because %d request was waiting for an answer and was not refused.",
+				"The probe stopped early, because %d requests were waiting for an answer and none was refused.", maxOpen)
+		}})
 	}
 	return refusal
 }

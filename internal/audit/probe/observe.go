@@ -17,7 +17,7 @@ type sighting struct {
 	// group keeps its faults apart from those of other sightings. Within a group, a rule has one finding.
 	group string
 	// These are added to the finding.
-	note     func() string
+	note     message.Message
 	paths    []string
 	crawlers []string
 	round    *rules.Round
@@ -151,8 +151,10 @@ func reportCrawlerBlock(unknown *unknowns, path string, failed []*visit) {
 	for _, v := range failed {
 		names = append(names, v.agent.Name)
 	}
-	block := message.ProbeOnlyCrawlersBlocked(path, failed[0].describe(), message.Alternatives(names))
-	unknown.add(atStake, message.Join(block, message.ProbeFakeMayBeBlocked()))
+	block := message.Sprintf("%s gets %s only under the user agent of %s.", path, failed[0].describe(), message.Alternatives(names))
+	unknown.add(atStake, message.Join(block,
+		message.Sprintf("A firewall is right to block a fake crawler. "+
+			"The access log and Search Console's Crawl Stats show what the real crawler gets.")))
 }
 
 func observeRobotsFailure(idle baseline, v *visit) sighting {
@@ -165,7 +167,7 @@ func observeRobotsFailure(idle baseline, v *visit) sighting {
 	s.Response = v.observed(cause)
 	s.Response.Doubt = idle.doubtAboutLoop(v.call)
 	if v.dialErr != nil {
-		s.note = func() string { return message.ProbeConnectionError(v.dialErr.Error()) }
+		s.note = func() string { return message.Sprintf("The connection failed with this error: %s.", v.dialErr.Error()) }
 	}
 	return s
 }
@@ -173,7 +175,7 @@ func observeRobotsFailure(idle baseline, v *visit) sighting {
 func observeQueue(queue *queueResult) sighting {
 	s := sighting{Observation: rules.Observation{Queue: &queue.Queue}}
 	if queue.gaveUp {
-		s.note = message.ProbeQueueLonger
+		s.note = message.New("Some requests were never answered, so the wait can be longer.")
 	}
 	return s
 }
@@ -190,9 +192,9 @@ func observeLimit(e evidence, measured *Limit, round *rules.Round, crawlers []*c
 
 	// A refusal that was stored comes before one that only may be, and the page's before the files'.
 	if e.cache.storesRefusals() {
-		cache := &rules.Cache{Status: refusal.status, Evidence: message.ProbeStoredURLStaysRefused()}
+		cache := &rules.Cache{Status: refusal.status, Evidence: message.Sprintf("A refused URL stayed refused while new URLs got through.")}
 		if e.cache.hitHeader != "" {
-			cache.Evidence = message.ProbeStoredHeader(e.cache.hitHeader)
+			cache.Evidence = message.Sprintf(`The header "%s" shows this.`, e.cache.hitHeader)
 		}
 		add(sighting{Observation: rules.Observation{URL: page, Cache: cache}})
 	}

@@ -44,7 +44,8 @@ func New(options Options) (*Probe, error) {
 
 // Progress may be called while Run runs.
 func (p *Probe) Progress() string {
-	return message.ProbeProgress(message.Number(p.client.sent.Load()), p.client.bounds.Requests)
+	return message.Plural("Probing: sent %s of at most %d request",
+		"Probing: sent %s of at most %d requests", message.Number(p.client.sent.Load()), p.client.bounds.Requests)
 }
 
 // Run probes the site, once. If ctx ends first, the result has what was seen until then.
@@ -85,8 +86,11 @@ func runStages(c *client, page *url.URL, options Options) (e evidence) {
 	e.idle = visitIdle(c, page, options)
 	if !options.Owned {
 		full := options.Bounds
-		e.unknowns.add(nil, message.Join(message.ProbeIdleOnly(),
-			message.ProbeFullRun(full.Requests, message.Number(full.Rate), message.Duration(full.Time))))
+		e.unknowns.add(nil, message.Join(message.Sprintf("Only idle requests were sent, so no rate limit was tested."),
+			message.Plural("With --i-own-this-site, probe sends up to %d GET request until the site refuses one. "+
+				"It sends at most %d a second, for at most %s.",
+				"With --i-own-this-site, probe sends up to %d GET requests until the site refuses one. "+
+					"It sends at most %d a second, for at most %s.", full.Requests, full.Rate, message.Duration(full.Time))))
 		return e
 	}
 

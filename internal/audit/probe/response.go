@@ -49,7 +49,7 @@ func (r *response) observed(cause rules.Cause) *rules.Response {
 // describe names the response for a sentence, as in "robots.txt gets 503".
 func (r *response) describe() string {
 	if r.dialErr != nil {
-		return message.ProbeNoConnection(r.dialErr.Error())
+		return message.Sprintf("no connection (%s)", r.dialErr.Error())
 	}
 	return r.observed(rules.CauseUnknown).Describe()
 }

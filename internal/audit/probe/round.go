@@ -43,7 +43,8 @@ func crawlRound(limit *fullLimit, idle baseline, mayStorePages bool, crawlers []
 		case v == nil || !v.isDenied():
 			s.askFile(f)
 		case !f.isRobots: // a robots.txt that fails while idle is reported as blocked
-			s.unknowns.add(nil, f.withRedirect(message.ProbeFileFailsIdle(f.path(), v.describe())))
+			s.unknowns.add(nil, f.withRedirect(message.Sprintf("%s gets %s while the site is idle, so it could not be tested under load.",
+				f.path(), v.describe())))
 		}
 	}
 	s.reportCached()
@@ -76,23 +77,24 @@ func (s *roundStage) askFile(f *file) {
 	case result == undecided && s.limit.client.stopped():
 		return
 	case result == ownLimit, result == refused && s.wasRefusedAlone(f):
-		s.unknowns.add(f.atStake(), f.withRedirect(message.ProbeFileOwnLimit(f.path())))
+		s.unknowns.add(f.atStake(), f.withRedirect(message.Sprintf("%s was refused after several requests for it, so it may have a limit "+
+			"of its own.", f.path())))
 	case result == refused:
 		s.limited = append(s.limited, visit{call: c, file: f, agent: s.limit.agent})
 	case result == passed:
 		s.idle.record(s.limit.client, visit{call: c, file: f, agent: s.limit.agent, certain: true})
 	case c != nil && s.mayBeFromCache(c):
-		turn.Remark = message.ProbePerhapsFromCache()
+		turn.Remark = message.Sprintf("perhaps from a cache")
 		if httpsigns.CacheHit(c.header) != "" {
-			turn.Remark = message.ProbeFromCache()
+			turn.Remark = message.Sprintf("from a cache")
 		}
 		s.idle.addFilesFrom(f, c)
 		s.cached = append(s.cached, f)
 	case c != nil && (c.status == rules.NoAnswer || c.isServerFailure()):
-		s.unknowns.add(f.atStake(), f.withRedirect(message.ProbeFileFailsUnderLoad(f.path(), c.describe())))
+		s.unknowns.add(f.atStake(), f.withRedirect(message.Sprintf("%s got %s while pages were refused.", f.path(), c.describe())))
 		return
 	default:
-		s.unknowns.add(f.atStake(), message.ProbeFileNotTried(f.path()))
+		s.unknowns.add(f.atStake(), message.Sprintf("The limit could not be kept full for long enough to test %s.", f.path()))
 		return
 	}
 	turn.Status = c.status
@@ -170,5 +172,6 @@ func (s *roundStage) reportCached() {
 			atStake = rules.RobotsLimited
 		}
 	}
-	s.unknowns.add(atStake, message.Join(message.ProbeFilesCached(message.List(paths)), message.ProbeUseResolve()))
+	s.unknowns.add(atStake, message.Join(message.Sprintf("A cache may have answered for %s without asking the limiter.",
+		message.List(paths)), message.Sprintf("Probe the origin with --resolve HOST:PORT:ADDRESS.")))
 }

@@ -22,7 +22,10 @@ func summarize(e evidence, crawlers []*crawler.Crawler) *Result {
 		Idle:      idleAnswers(e.idle, crawlers),
 		Keys:      e.keys.trials,
 		Recovery:  e.recovery,
-		CannotSee: message.Join(message.ProbeOneAddress(), message.ProbeSeeLogs()),
+		CannotSee: message.Join(message.Sprintf("A probe asks for one page from one IP address. "+
+			"It cannot see a limit that takes many clients to fill. It also cannot see how the site, a firewall or an IP reputation "+
+			"service treats the real crawlers' addresses."),
+			message.Sprintf(`Run "crawlbrake logs" on the access log to see what the real crawlers got.`)),
 	}
 	if page := e.idle.usual; page.status != rules.NoAnswer {
 		r.Page = page.sample()

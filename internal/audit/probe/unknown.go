@@ -24,18 +24,18 @@ func (u *unknowns) add(atStake *rules.Rule, reason string) {
 }
 
 // An earlyStop is the cause with which the probe ends its own run.
-type earlyStop struct{ say func() string }
+type earlyStop struct{ say message.Message }
 
 func (s *earlyStop) Error() string { return s.say() }
 
 var (
-	errOutOfTime     = &earlyStop{message.ProbeOutOfTime}
-	errOutOfRequests = &earlyStop{message.ProbeOutOfRequests}
+	errOutOfTime     = &earlyStop{message.New("The probe stopped early, because it reached --max-time.")}
+	errOutOfRequests = &earlyStop{message.New("The probe stopped early, because it reached --max-requests.")}
 )
 
 func explainStop(cause error) string {
 	if stop, ok := errors.AsType[*earlyStop](cause); ok {
 		return stop.say()
 	}
-	return message.ProbeInterrupted()
+	return message.Sprintf("The probe stopped early, because it was interrupted.")
 }

@@ -44,16 +44,17 @@ func scan(file *os.File, visit func(*Result)) (Contents, error) {
 		isEnded := bytes.HasSuffix(lines.Bytes(), []byte("\n"))
 		switch result, err := parseLine(lines.Bytes()); {
 		case errors.Is(err, errCutOff):
-			c.Notices = append(c.Notices, message.SurveyLineCutOff(file.Name(), message.Code(number)))
+			c.Notices = append(c.Notices,
+				message.Sprintf("In %s, line %v was cut off, and is left out.", file.Name(), message.Code(number)))
 			if !isEnded {
 				continue
 			}
 		case err != nil:
-			return c, errtext.Errorf("%s: line %d %w", file.Name(), number, err)
+			return c, errtext.Errorf("%s: line %v %w", file.Name(), message.Code(number), err)
 		case result == nil:
 		case len(c.sites) > 0 && result.Vantage != c.Vantage:
-			return c, errtext.Errorf("%s: line %d is from %q, and those before it from %q; keep each vantage in a file of its own",
-				file.Name(), number, result.Vantage, c.Vantage)
+			return c, errtext.Errorf("%s: line %v is from %q, and those before it from %q; keep each vantage in a file of its own",
+				file.Name(), message.Code(number), result.Vantage, c.Vantage)
 		case !c.sites[result.Site]:
 			c.Vantage = result.Vantage
 			c.sites[result.Site] = true
@@ -124,7 +125,8 @@ func Resume(path, vantage string) (*File, error) {
 	// The lock comes first: a line that another run is writing would look cut off.
 	locked := filelock.Try(file)
 	if !locked {
-		return nil, errors.Join(errors.New(message.SurveyFileInUse(path)), file.Close())
+		return nil, errors.Join(errtext.Errorf("Another survey run is writing to %s. Wait until it ends, or use another --out file.",
+			path), file.Close())
 	}
 	c, err := scan(file, func(*Result) {})
 	if err == nil && len(c.sites) > 0 && c.Vantage != vantage {

@@ -20,7 +20,9 @@ func TestSurveySaysOnlyWhatIsKnown(t *testing.T) {
 		return a
 	}
 	ok, none, challenge := answer(200), answer(404), Answer{Status: 503, Challenge: "Cloudflare"}
-	asCrawler, here, unseen := message.SurveyBlockedAsCrawler(), message.SurveyBlockedHere(), message.SurveyRobotsUnseen()
+	asCrawler, here, unseen := message.Sprintf("The browser gets the home page, and a request as Googlebot does not."),
+		message.Sprintf("The browser gets 401, 403, a challenge or a closed connection for the home page."),
+		message.Sprintf("robots.txt could not be fetched from here, and it is not known whether a crawler can fetch it.")
 	later := answer(429, "Retry-After", "5")
 	expiring := answer(429, "Retry-After", "5", "Expires", "Thu, 02 Jan 2020 00:00:00 GMT")
 	for name, c := range map[string]struct {
@@ -70,7 +72,8 @@ func TestFindingAdmitsAnUnknownCauseAndNamesASiteOnce(t *testing.T) {
 		sites.add(&Result{Site: "https://a.example", Browser: refused, Googlebot: refused, Robots: refused})
 		findings := sites.findings()
 		first := findings[0]
-		if first.Rule != rules.RobotsLimited || strings.Contains(first.Message, message.RuleCauseNotSeen()) != admits {
+		if first.Rule != rules.RobotsLimited || strings.Contains(first.Message,
+			message.Sprintf("From outside, it cannot be seen whether a rate limit is the cause.")) != admits {
 			t.Errorf("with Retry-After %q: got %+v", retryAfter, first)
 		}
 		for _, f := range findings {

@@ -60,14 +60,16 @@ func ReadList(r io.Reader) (list List, err error) {
 	}
 	switch err := lines.Err(); {
 	case errors.Is(err, bufio.ErrTooLong):
-		return List{}, errtext.Errorf("line %d is longer than 64 KiB; give one site on each line", number+1)
+		return List{}, errtext.Errorf("line %v is longer than 64 KiB; give one site on each line", message.Code(number+1))
 	case err != nil:
 		return List{}, err
 	case len(list.Sites) == 0:
 		return list, errtext.New("it names no site; give a domain or URL on each line, or in the first column")
 	}
 	if withPath > 0 {
-		list.Notices = append(list.Notices, message.SurveyPathsDropped(withPath))
+		list.Notices = append(list.Notices,
+			message.Plural("The path of %d URL is ignored, because a survey asks for the home page.",
+				"The paths of %d URLs are ignored, because a survey asks for the home page.", withPath))
 	}
 	return list, nil
 }
@@ -78,13 +80,13 @@ func leftOutNotice(number int, text string, cause error) string {
 	line, quoted := message.Code(number), fmt.Sprintf("%.80q", text)
 	switch {
 	case errors.Is(cause, errNotUTF8):
-		return message.SurveyLineNotUTF8(line, quoted)
+		return message.Sprintf("Line %v is left out, because %s is not UTF-8. Save the list as UTF-8.", line, quoted)
 	case errors.Is(cause, siteurl.ErrScheme):
-		return message.SurveyLineBadScheme(line, quoted)
+		return message.Sprintf("Line %v is left out, because %s is neither http nor https.", line, quoted)
 	case errors.Is(cause, siteurl.ErrPort):
-		return message.SurveyLineBadPort(line, quoted)
+		return message.Sprintf("Line %v is left out, because the port of %s is not between 1 and 65535.", line, quoted)
 	}
-	return message.SurveyLineNotASite(line, quoted)
+	return message.Sprintf("Line %v is left out, because %s is not a domain or a URL.", line, quoted)
 }
 
 // scanLines also ends a line at a bare CR, as some spreadsheets do.

@@ -24,11 +24,15 @@ const (
 func (c unknownCause) describe() rules.Unknown {
 	switch c {
 	case blockedAsCrawler:
-		return rules.Unknown{Reason: message.SurveyBlockedAsCrawler(), AtStake: message.SurveyBlockedAsCrawlerAtStake()}
+		return rules.Unknown{Reason: message.Sprintf("The browser gets the home page, and a request as Googlebot does not."),
+			AtStake: message.Sprintf("A firewall that blocks a fake Googlebot is working, and a tight limit may refuse any second " +
+				"request. The site's access log and Search Console's Crawl Stats show what the real Googlebot gets.")}
 	case blockedHere:
-		return rules.Unknown{Reason: message.SurveyBlockedHere(), AtStake: message.SurveyBlockedHereAtStake()}
+		return rules.Unknown{Reason: message.Sprintf("The browser gets 401, 403, a challenge or a closed connection for the home page."),
+			AtStake: message.Sprintf("The block may be meant only for this address or this client. A survey from another place can tell.")}
 	default:
-		return rules.Unknown{Reason: message.SurveyRobotsUnseen(), AtStake: message.SurveyRobotsUnseenAtStake()}
+		return rules.Unknown{Reason: message.Sprintf("robots.txt could not be fetched from here, and it is not known whether a crawler " +
+			"can fetch it."), AtStake: message.Sprintf("A crawler that gets 5xx or no answer for robots.txt may stop crawling the site.")}
 	}
 }
 

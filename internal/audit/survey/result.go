@@ -64,16 +64,16 @@ const (
 	failedTooManyHops Failure = "too-many-redirects"
 )
 
-var failureMeanings = map[Failure]func() string{
-	failedDNS:         message.SurveyFailedDNS,
-	failedConnect:     message.SurveyFailedConnect,
-	failedTLS:         message.SurveyFailedTLS,
-	failedTimeout:     message.SurveyFailedTimeout,
-	failedClosed:      message.SurveyFailedClosed,
-	failedProtocol:    message.SurveyFailedProtocol,
-	failedPrivate:     message.SurveyFailedPrivate,
-	failedBadRedirect: message.SurveyFailedBadRedirect,
-	failedTooManyHops: message.SurveyFailedTooManyHops,
+var failureMeanings = map[Failure]message.Message{
+	failedDNS:         message.New("the name was not resolved"),
+	failedConnect:     message.New("no connection could be made"),
+	failedTLS:         message.New("a bad certificate or handshake"),
+	failedTimeout:     message.New("no answer in time"),
+	failedClosed:      message.New("the connection was closed"),
+	failedProtocol:    message.New("the answer could not be read"),
+	failedPrivate:     message.New("a redirect to a private address"),
+	failedBadRedirect: message.New("a redirect that is neither http nor https"),
+	failedTooManyHops: message.New("more than five redirects"),
 }
 
 // meaningOf explains an outcome that is a failure. It returns "" for a status.

@@ -101,11 +101,11 @@ func (c *robotsCounter) summary(sites int) RobotsSummary {
 func obedience(agent string) string {
 	switch c := crawler.InRobots(agent); {
 	case agent == "*":
-		return message.SurveyDelaySomeObey()
+		return message.Sprintf("some obey it; Googlebot ignores it")
 	case c != nil && c.CrawlDelay == crawler.DelayObeyed:
-		return message.SurveyDelayObeyed()
+		return message.Sprintf("obeys it")
 	case c != nil && c.CrawlDelay == crawler.DelayIgnored:
-		return message.SurveyDelayIgnored()
+		return message.Sprintf("ignores it")
 	}
-	return message.SurveyDelayNotKnown()
+	return message.Sprintf("not known")
 }

@@ -163,7 +163,7 @@ func (c *counter) summary() Summary {
 		if wait == ADate || rules.ValidRetryAfter(wait) {
 			return ""
 		}
-		return message.SurveyValueInvalid()
+		return message.Sprintf("invalid")
 	})
 	s.RateLimitForms = c.forms.shares(s.Answered, nil)
 	s.RefusalsByServer = c.servers.shares(s.Refusals, nil)

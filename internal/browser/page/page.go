@@ -36,8 +36,6 @@ var (
 	// The scripts become one, in the order of their names. The examples keep that order too.
 	//go:embed scripts examples
 	folders embed.FS
-
-	labels = message.DeclarePageLabels()
 )
 
 // data is what the scripts get as DATA.

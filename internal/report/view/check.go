@@ -63,11 +63,11 @@ func newRound(round *rules.Round) *Round {
 	if round == nil {
 		return nil
 	}
-	view := &Round{Heading: message.RoundHeading(round.Crawler, round.Host)}
+	view := &Round{Heading: message.Sprintf("%s asks %s for these, one right after another:", round.Crawler, round.Host)}
 	for i, label := range wording.TurnLabels(round) {
 		turn := round.Turns[i]
 		if turn.Refused {
-			turn.Remark = message.RoundRefused()
+			turn.Remark = message.Sprintf("refused")
 		}
 		view.Turns = append(view.Turns, Turn{label, turn.Count, rules.StatusName(turn.Status), turn.Refused, turn.Remark})
 	}

@@ -41,7 +41,8 @@ func NewFix(f *wording.Patch, before *check.Result, after *conf.Config) *Fix {
 		view.Round = newRound(round.AfterPatch)
 	}
 	if len(f.Unknown) > 0 {
-		view.Unknowns = message.FixUnknowns(len(f.Unknown))
+		view.Unknowns = message.Plural(`"crawlbrake check" lists %d unknown in this config, so there is no all-clear.`,
+			`"crawlbrake check" lists %d unknowns in this config, so there is no all-clear.`, len(f.Unknown))
 	}
 	return view
 }
@@ -51,7 +52,8 @@ func coverageNotes(f *wording.Patch) (notes []Note) {
 	for i, entry := range entries {
 		note := Note{Heading: message.ShortList(names[i]), Details: wording.CoverageDetails(entry)}
 		if len(note.Details) == 0 {
-			note.Text = message.FixOnlyRefusals()
+			note.Text = message.Sprintf("No limit here can refuse a crawler file. " +
+				"The patch only makes each refusal a 429 with Retry-After.")
 		}
 		notes = append(notes, note)
 	}
@@ -60,9 +62,9 @@ func coverageNotes(f *wording.Patch) (notes []Note) {
 
 func cautionNotes(f *wording.Patch) (notes []Note) {
 	for _, c := range f.Cautions {
-		note := Note{Heading: message.FixNoteLabel(), Text: c.Text, Lines: c.Lines}
+		note := Note{Heading: message.Sprintf("Note:"), Text: c.Text, Lines: c.Lines}
 		if len(c.Sites) > 0 {
-			note.Heading = message.FixNoteForLabel(message.ShortList(c.Sites))
+			note.Heading = message.Sprintf("Note for %s:", message.ShortList(c.Sites))
 		}
 		notes = append(notes, note)
 	}
@@ -72,9 +74,9 @@ func cautionNotes(f *wording.Patch) (notes []Note) {
 func leftSpots(f *wording.Patch, after *conf.Config) []*Spot {
 	s := newSpots(after.Files)
 	for _, left := range f.Left {
-		entry := Entry{Level: levelNotFixed, Label: message.FixNotFixedLabel(), Message: left.Headline()}
+		entry := Entry{Level: levelNotFixed, Label: message.Sprintf("not fixed"), Message: left.Headline()}
 		if advice := message.Join(left.Advice, left.LinesHeading()); advice != "" {
-			entry.Details = []wording.Detail{{Label: message.FindingRemedyLabel(), Text: advice}}
+			entry.Details = []wording.Detail{{Label: message.Sprintf("remedy"), Text: advice}}
 		}
 		if left.LinesHeading() != "" {
 			entry.Lines = left.Lines

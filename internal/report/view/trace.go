@@ -38,11 +38,12 @@ func NewTrace(result *trace.Result, source *conf.Config) *Trace {
 	view.Passes[0] = Pass{Heading: idle, Steps: newSteps(result.Steps.Idle)}
 	view.Passes[1] = Pass{saturated, result.Saturated.Refused, wording.Load(result), newSteps(wording.SaturatedSteps(result))}
 	if len(result.Assumed) > 0 {
-		view.Assumed = &Note{Heading: message.TraceAssumptions(), Text: message.Join(result.Assumed...)}
+		view.Assumed = &Note{Heading: message.Sprintf("This trace makes these assumptions:"), Text: message.Join(result.Assumed...)}
 	}
 	for _, other := range result.Alternatives {
 		idle, saturated := wording.Answers(other)
-		note := Note{Heading: message.TraceAlternative(), Text: message.Join(other.Assumed...), Lines: []string{idle, saturated}}
+		note := Note{Heading: message.Sprintf("With these assumptions, the answers are different:"), Text: message.Join(other.Assumed...),
+			Lines: []string{idle, saturated}}
 		view.Alternatives = append(view.Alternatives, note)
 	}
 	s := newSpots(source.Files)

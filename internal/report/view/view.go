@@ -87,7 +87,7 @@ func (s *spots) addFindings(findings []rules.Finding, manySites bool) {
 func (s *spots) addUnknowns(unknowns []rules.Unknown) {
 	for _, u := range unknowns {
 		s.add(u.Place, Entry{
-			Level: levelUnknown, Label: message.FindingUnknown(), Message: u.Reason, Details: wording.UnknownDetails(u, true),
+			Level: levelUnknown, Label: message.Sprintf("unknown"), Message: u.Reason, Details: wording.UnknownDetails(u, true),
 		})
 	}
 }
@@ -117,7 +117,7 @@ func sourceLine(number int, text string) SourceLine {
 
 // Error says why a command could not do its work.
 func Error(err error) *Spot {
-	entry := Entry{Level: rules.Error.String(), Label: message.CLIErrorLabel(), Message: err.Error()}
+	entry := Entry{Level: rules.Error.String(), Label: message.Sprintf("error"), Message: err.Error()}
 	var place rules.Place
 	if syntax := (*conf.Error)(nil); errors.As(err, &syntax) {
 		place = wording.PlaceOfError(syntax)

@@ -39,34 +39,43 @@ func describeHarmless(unknowns []rules.Unknown) string {
 	for i, u := range unknowns {
 		places[i] = u.String()
 	}
-	return message.UnknownsHarmless(message.ShortList(places))
+	return message.Sprintf("Some lines could not be read or evaluated, but cannot change a finding: %s.", message.ShortList(places))
 }
 
 func describeChecked(c check.Checked) string {
 	sentences := []string{
-		message.CheckCovered(message.ShortList(c.Sites), c.Files),
-		message.CheckAskedFor(c.Paths, len(crawler.MainEngines())),
+		message.Plural("Checked %s in %d file.", "Checked %s in %d files.", message.ShortList(c.Sites), c.Files),
+		message.Sprintf("Asked for %d paths, including robots.txt and sitemaps, as %d search crawlers and a browser.",
+			c.Paths, len(crawler.MainEngines())),
 	}
 	if c.Limits == 0 {
-		sentences = append(sentences, message.CheckFoundNoLimit())
+		sentences = append(sentences, message.Sprintf("No limit_req or limit_conn is in use."))
 	}
 	if c.Limits > c.DryRuns {
-		sentences = append(sentences, message.CheckWithLimits(c.Limits-c.DryRuns))
+		sentences = append(sentences,
+			message.Plural("Each was tried on an idle site, and with %d limit full.",
+				"Each was tried on an idle site, and with %d limits full.", c.Limits-c.DryRuns))
 	}
 	if c.DryRuns > 0 {
-		sentences = append(sentences, message.CheckWithDryRuns(c.DryRuns))
+		sentences = append(sentences,
+			message.Plural("%d limit is a dry run, and refuses nothing.", "%d limits are dry runs, and refuse nothing.", c.DryRuns))
 	}
 	if len(c.Private) > 0 {
-		sentences = append(sentences, message.CheckPrivateSites(message.ShortList(c.Private)))
+		sentences = append(sentences, message.Sprintf("Private, and so closed to search crawlers: %s.", message.ShortList(c.Private)))
 	}
 	if len(c.AddressesNotChecked) > 0 {
-		sentences = append(sentences, message.CheckAddressesNotChecked(message.List(c.AddressesNotChecked)))
+		sentences = append(sentences,
+			message.Sprintf("The rules by client address were not checked for %s, whose address ranges are not known.",
+				message.List(c.AddressesNotChecked)))
 	}
 	if len(c.RobotsUnread) > 0 {
-		sentences = append(sentences, message.CheckSitemapsNotRead(message.ShortList(c.RobotsUnread)))
+		sentences = append(sentences,
+			message.Sprintf("The Sitemap lines of %s were not read. Give robots.txt with --robots FILE.",
+				message.ShortList(c.RobotsUnread)))
 	}
 	if c.Fragment {
-		sentences = append(sentences, message.CheckNoHTTPBlock())
+		sentences = append(sentences,
+			message.Sprintf("The http block is not in these files, so a limit or setting inherited from it was not seen."))
 	}
 	return message.Join(sentences...)
 }

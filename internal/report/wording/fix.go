@@ -61,18 +61,19 @@ func SummariseFix(plan *fix.Plan, options fix.Options) (*Patch, error) {
 func (f *Patch) Outcome() string {
 	switch {
 	case len(f.Files) > 0:
-		return message.Join(message.FixPatchChanges(len(f.Files)), f.Promise())
+		return message.Join(message.Plural("This patch changes %d file.", "This patch changes %d files.", len(f.Files)), f.Promise())
 	case slices.ContainsFunc(f.Left, func(left Leftover) bool { return left.Proved }):
-		return message.FixOnlyByHand()
+		return message.Sprintf("No file can be patched. The lines to add are below.")
 	case len(f.Left) > 0:
-		return message.FixNoPatch()
+		return message.Sprintf("No patch is offered, because none could be proved.")
 	}
-	return message.FixNothingToChange()
+	return message.Sprintf("Nothing to change: these limits have no fault that fix can patch.")
 }
 
 // Promise says what was proved, and what the patch needs.
 func (f *Patch) Promise() string {
-	return message.Join(message.FixProved(), message.FixNeedsNewerNginx())
+	return message.Join(message.Sprintf("The model confirms that no idle answer changes, and that each request is still counted."),
+		message.Sprintf("The patch needs nginx 1.17.6 or later."))
 }
 
 // GroupByCoverage returns one entry for the sites that have the same files, and their names.
@@ -96,13 +97,15 @@ func GroupByCoverage(sites []fix.Patched) (entries []fix.Patched, names [][]stri
 // CoverageDetails lists the files of a site that get a budget of their own, and those that do not.
 func CoverageDetails(site fix.Patched) (details []Detail) {
 	if len(site.Covered) > 0 {
-		details = append(details, Detail{message.FixCoveredLabel(), strings.Join(site.Covered, " ")})
+		details = append(details, Detail{message.Sprintf("Covered:"), strings.Join(site.Covered, " ")})
 	}
 	for _, file := range site.NotCovered {
-		details = append(details, Detail{message.FixNotCoveredLabel(), message.Join(message.FixUncoveredPath(file.Path), file.Reason)})
+		text := message.Join(message.Sprintf("%s still shares the budget of pages.", file.Path), file.Reason)
+		details = append(details, Detail{message.Sprintf("Not covered:"), text})
 	}
 	if len(site.Covered) > 0 {
-		details = append(details, Detail{message.FixNotCoveredLabel(), message.FixUncoveredOthers()})
+		details = append(details, Detail{message.Sprintf("Not covered:"),
+			message.Sprintf("Any other path, such as a feed with another name. Add each with --crawler-file PATH.")})
 	}
 	return details
 }
@@ -117,14 +120,14 @@ func (f *Patch) Remaining() []rules.Finding {
 // LeftHeading introduces what is left to do by hand.
 func (f *Patch) LeftHeading(isWritten bool) string {
 	if len(f.Files) > 0 && !isWritten {
-		return message.FixLeftAfterPatch()
+		return message.Sprintf("Left for you, with line numbers as they will be after the patch:")
 	}
-	return message.FixLeft()
+	return message.Sprintf("Left for you:")
 }
 
 // Headline says why the site gets no patch.
 func (left Leftover) Headline() string {
-	return message.Join(message.FixLeftSite(left.Site), left.Reason)
+	return message.Join(message.Sprintf("%s gets no patch.", left.Site), left.Reason)
 }
 
 // LinesHeading introduces the lines to write by hand. It is empty if there are none, or if the advice replaces them.
@@ -132,9 +135,9 @@ func (left Leftover) LinesHeading() string {
 	switch {
 	case len(left.Lines) == 0:
 	case left.Proved:
-		return message.FixProvedLines()
+		return message.Sprintf("The model confirms these lines:")
 	case left.Advice == "":
-		return message.FixUnprovedLines()
+		return message.Sprintf("You can write these lines yourself. They are not proved for this site:")
 	}
 	return ""
 }

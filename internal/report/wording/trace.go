@@ -10,12 +10,13 @@ import (
 
 // TraceTitle names the request.
 func TraceTitle(asked trace.Asked) string {
-	return message.TraceTitle(asked.Method, asked.Path, asked.Host, asked.Port, asked.Client)
+	return message.Sprintf("%s %s on %s, port %s, from %s", asked.Method, asked.Path, asked.Host, asked.Port, asked.Client)
 }
 
 // Answers sums up the two answers to a request.
 func Answers(answers trace.Answers) (idle, saturated string) {
-	return message.TraceIdle(rules.StatusName(answers.Idle.Status)), message.TraceSaturated(saturatedSummary(answers.Saturated))
+	return message.Sprintf("Idle: %s", rules.StatusName(answers.Idle.Status)),
+		message.Sprintf("Saturated: %s", saturatedSummary(answers.Saturated))
 }
 
 // saturatedSummary lists the status, the limiter's verdict and the headers of an answer.
@@ -26,9 +27,9 @@ func saturatedSummary(answer trace.Saturated) string {
 	}
 	switch {
 	case answer.Served:
-		items = append(items, message.TraceLabelServedAgain())
+		items = append(items, message.Sprintf("asked again and served"))
 	case answer.AskedAgain:
-		items = append(items, message.TraceLabelAskedAgain())
+		items = append(items, message.Sprintf("asked again"))
 	}
 	if answer.RetryAfter != nil {
 		items = append(items, "Retry-After: "+*answer.RetryAfter)
@@ -42,16 +43,20 @@ func saturatedSummary(answer trace.Saturated) string {
 // Load says what the zones hold when the request arrives, and what comes of a refusal.
 func Load(result *trace.Result) (sentences []string) {
 	if len(result.Filled) == 0 {
-		return []string{message.TraceNotCounted(result.Asked.After)}
+		return []string{message.Sprintf("No zone counts requests for %s, so repeating them changes nothing.", result.Asked.After)}
 	}
 	for _, filled := range result.Filled {
-		sentences = append(sentences, message.TraceFilled(filled.Zone, filled.Requests, result.Asked.After))
+		sentences = append(sentences,
+			message.Plural("Zone %s holds %d earlier request for %s.",
+				"Zone %s holds %d earlier requests for %s.", filled.Zone, filled.Requests, result.Asked.After))
 	}
 	switch {
 	case result.Saturated.Served:
-		sentences = append(sentences, message.TraceServedAgain())
+		sentences = append(sentences,
+			message.Sprintf("The limiter refuses the request, but nginx asks for it again. The client gets the same answer as when idle."))
 	case result.Saturated.AskedAgain:
-		sentences = append(sentences, message.TraceNotServedAgain())
+		sentences = append(sentences,
+			message.Sprintf("The limiter refuses the request, and nginx asks for it again. The client does not get the idle answer."))
 	}
 	return sentences
 }

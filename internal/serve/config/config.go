@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
 
@@ -103,7 +104,7 @@ func (f *File) Locate(err error) error {
 	if bad, ok := errors.AsType[*engine.KeyError](err); ok {
 		for key := strings.ToLower(bad.Key); key != ""; key = key[:max(0, strings.LastIndexByte(key, '.'))] {
 			if line := f.lines[key]; line != 0 {
-				return errtext.Errorf("%s: line %d: %w", f.path, line, err)
+				return errtext.Errorf("%s: line %s: %w", f.path, strconv.Itoa(line), err)
 			}
 		}
 	}

@@ -107,7 +107,7 @@ func (d *decoder) mapping(node *yaml.Node, into reflect.Value, parent string) er
 		first := d.lines[key]
 		d.lines[key] = node.Content[i].Line
 		if first != 0 {
-			return keyErrorf(key, "it is already set on line %d", first)
+			return keyErrorf(key, "it is already set on line %s", strconv.Itoa(first))
 		}
 		var target reflect.Value
 		if into.Kind() == reflect.Map {

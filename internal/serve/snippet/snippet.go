@@ -13,6 +13,7 @@ import (
 	"text/template"
 
 	"github.com/crawlbrake/crawlbrake/internal/errtext"
+	"github.com/crawlbrake/crawlbrake/internal/message"
 )
 
 // The defaults of Options.
@@ -46,7 +47,7 @@ func For(proxy string, options Options) (string, error) {
 	}
 	options.Address = address
 	if proxy != "nginx" && (options.SparePort == 0 || address == fmt.Sprint("127.0.0.1:", options.SparePort)) {
-		return "", errtext.Errorf("%d cannot be the spare port; give a free one that is not crawlbrake's", options.SparePort)
+		return "", errtext.Errorf("%v cannot be the spare port; give a free one that is not crawlbrake's", message.Code(options.SparePort))
 	}
 	var text strings.Builder
 	err = template.Must(template.ParseFS(templates, proxy+".tmpl")).Execute(&text, options)

@@ -156,9 +156,9 @@ func (b *busiest) tables(now time.Duration) []busyTable {
 	showURL := func(k urlKind) string { return k.host + k.shape.String() }
 	showAgent := func(agent string) string { return cmp.Or(agent, "-") }
 	return []busyTable{
-		{"busy-urls", message.StatusBusyURLs(), b.urls.top(now, showURL)},
-		{"busy-clients", message.StatusBusyClients(), clients},
-		{"busy-networks", message.StatusBusyNetworks(), b.networks.top(now, netip.Prefix.String)},
-		{"busy-agents", message.StatusBusyAgents(), b.agents.top(now, showAgent)},
+		{"busy-urls", message.Sprintf("Kind of URL"), b.urls.top(now, showURL)},
+		{"busy-clients", message.Sprintf("Address"), clients},
+		{"busy-networks", message.Sprintf("Network"), b.networks.top(now, netip.Prefix.String)},
+		{"busy-agents", message.Sprintf("User agent"), b.agents.top(now, showAgent)},
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	_ "embed"
 	"fmt"
+	"html/template"
 	"io"
 	"maps"
 	"slices"
@@ -43,7 +44,7 @@ func (s Snapshot) moment(at time.Duration) string { return s.Moment(s.Started.Ad
 
 // Moment gives a time and its age.
 func (s Snapshot) Moment(at time.Time) string {
-	return message.StatusMoment(at.Format(message.StatusTimeLayout()), s.Age(at))
+	return message.Sprintf("%s (%s ago)", at.Format(message.Sprintf("Jan 2 15:04 MST")), s.Age(at))
 }
 
 // ListAge gives the origin and the age of a range list.
@@ -62,7 +63,7 @@ func (s Snapshot) Clock() time.Time { return s.Started.Add(s.Now) }
 //go:embed page.html
 var text string
 
-var page = htmlpage.New(text, pageFuncs)
+var page = htmlpage.New(text, template.FuncMap{"list": message.List, "number": message.Number[int64]})
 
 type view struct {
 	Snapshot
@@ -79,7 +80,8 @@ type view struct {
 
 // Shedding introduces the kinds of URL that one host sheds.
 func (v view) Shedding(o shed.Overload) string {
-	return message.StatusShedding(cmp.Or(o.Host, message.StatusManyHosts()), v.moment(o.Since))
+	return message.Sprintf("The origin of %s has been overloaded since %s. These URLs are being shed:", cmp.Or(o.Host,
+		message.Sprintf("several hosts")), v.moment(o.Since))
 }
 
 type clientRow struct {
@@ -135,7 +137,7 @@ func (h *History) WritePage(w io.Writer, s Snapshot) error {
 
 func (h *History) clientsLocked(now time.Duration) (rows []clientRow) {
 	for who, r := range h.clients {
-		row := clientRow{Name: message.StatusVisitors(), Identity: string(who.identity)}
+		row := clientRow{Name: message.Sprintf("Visitors"), Identity: string(who.identity)}
 		if who.name != "" {
 			row.Name = who.name
 			row.IsSearch = who.isSearch && who.identity != crawler.Fake
@@ -181,8 +183,8 @@ func (h *History) budgetsLocked(now time.Duration) (rows []budgetRow) {
 			row.Refused[over] = r.count(refused, over, now)
 		}
 		if b := r.budget; b.Rate > 0 && !strings.HasPrefix(name, engine.DelayPrefix) { // that rate differs by host
-			row.Size = message.StatusBudgetSize(b.Rate.String(), b.Burst)
-			row.Use = message.StatusPerAddress()
+			row.Size = message.Sprintf("%s, burst %d", b.Rate.String(), b.Burst)
+			row.Use = message.Sprintf("Per address")
 			if r.isPool {
 				row.Use = fmt.Sprintf("%.0f%%", 100*b.Rate.Drain(int(slices.Max(r.counts[served][hour].read(now)))).Minutes())
 			}

@@ -43,15 +43,16 @@ func (s Server) LogsStart() bool { return s == Apache || s == HAProxy || s == Tr
 func (s Server) userAgentAdvice() string {
 	switch s {
 	case Nginx:
-		return message.LogsAdviceAgentNginx()
+		return message.Sprintf(`Add "$http_user_agent" to the log_format.`)
 	case Apache, LiteSpeed:
-		return message.LogsAdviceAgentApache()
+		return message.Sprintf(`Use the combined format, which ends with "%%{User-Agent}i".`)
 	case HAProxy:
-		return message.LogsAdviceAgentHAProxy()
+		return message.Sprintf(`Add "capture request header User-Agent len 256" to HAProxy's frontend.`)
 	case Traefik:
-		return message.LogsAdviceAgentTraefik()
+		return message.Sprintf("Traefik leaves that header out by default, in both of its formats. " +
+			"Start it with --accesslog.fields.headers.names.User-Agent=keep, or set the same in its static configuration.")
 	}
-	return message.LogsAdviceUserAgent()
+	return message.Sprintf("Add the User-Agent header to the log's format.")
 }
 
 // serverKeys are the JSON keys and W3C columns that only one server writes, spelled as in spellings.

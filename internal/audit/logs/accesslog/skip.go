@@ -32,22 +32,22 @@ const (
 	faultCount
 )
 
-var faultReasons = [faultCount]func() string{
-	faultUnknown:   message.LogsLineUnknown,
-	faultMessage:   message.LogsLineMessage,
-	faultTooLong:   message.LogsLineTooLong,
-	faultBinary:    message.LogsLineBinary,
-	faultPacked:    message.LogsLinePacked,
-	faultMismatch:  message.LogsLineMismatch,
-	faultNoColumns: message.LogsLineNoColumns,
-	faultColumns:   message.LogsLineColumns,
-	faultCutOff:    message.LogsLineCutOff,
-	faultJoined:    message.LogsLineJoined,
-	faultNoTime:    message.LogsLineNoTime,
-	faultNoAddress: message.LogsLineNoAddress,
-	faultNoTarget:  message.LogsLineNoTarget,
-	faultNoStatus:  message.LogsLineNoStatus,
-	faultNoAgent:   message.LogsLineNoAgent,
+var faultReasons = [faultCount]message.Message{
+	faultUnknown:   message.New("The line is in no known format."),
+	faultMessage:   message.New("The line is a message of the server, not a request."),
+	faultTooLong:   message.New("The line is longer than 1 MiB."),
+	faultBinary:    message.New("The line is binary data or UTF-16. Only text, gzip and zstd can be read."),
+	faultPacked:    message.New("The line starts an archive that was joined to plain text."),
+	faultMismatch:  message.New("The line does not match the log format that was given."),
+	faultNoColumns: message.New("No #Fields line names the columns."),
+	faultColumns:   message.New("The line has other columns than the #Fields line names."),
+	faultCutOff:    message.New("The line is cut off."),
+	faultJoined:    message.New("The line runs into the next line."),
+	faultNoTime:    message.New("No time that can be read was found in the line."),
+	faultNoAddress: message.New("No client IP address was found in the line."),
+	faultNoTarget:  message.New("No request path was found in the line."),
+	faultNoStatus:  message.New("No status was found in the line."),
+	faultNoAgent:   message.New("No user agent was found in the line, so a crawler cannot be told from a visitor."),
 }
 
 // A Skip is a line that could not be read.
@@ -88,11 +88,12 @@ func (f failure) place() string {
 	case f.why == faultTooLong, f.why == faultBinary, f.why == faultPacked:
 		return ""
 	case f.why == faultCutOff, f.why == faultNoAgent:
-		return message.LogsStoppedAtEnd(printable(f.line[max(len(f.line)-shown, 0):]))
+		return message.Sprintf("Reading stopped at the end of the line, after: %s", printable(f.line[max(len(f.line)-shown, 0):]))
 	case f.stop != "" && at > 0:
-		return message.LogsStoppedAt(message.Code(utf8.RuneCountInString(f.line[:at])+1), printable(f.line[at:min(at+shown, len(f.line))]))
+		return message.Sprintf("Reading stopped at column %v, before: %s",
+			message.Code(utf8.RuneCountInString(f.line[:at])+1), printable(f.line[at:min(at+shown, len(f.line))]))
 	}
-	return message.LogsLineStarts(printable(f.line[:min(len(f.line), shown)]))
+	return message.Sprintf("The line starts with: %s", printable(f.line[:min(len(f.line), shown)]))
 }
 
 // printable keeps a client's text from reaching the terminal as anything but text.

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/crawlbrake/crawlbrake/internal/errtext"
 	"github.com/crawlbrake/crawlbrake/internal/message"
 	"github.com/crawlbrake/crawlbrake/internal/web/crawler"
 )
@@ -158,21 +159,22 @@ func (s *source) unusable() error {
 			commonest = fault(why)
 		}
 	}
-	advice := message.LogsAdviceFormat()
+	advice := message.Sprintf("Give its log_format with --log-format, or nginx's config with --log-format-from.")
 	if t.faults[faultPacked] > 0 {
 		commonest = faultPacked // what follows it fails for all sorts of reasons
 	}
 	switch commonest {
 	case faultPacked:
-		advice = message.LogsAdviceArchives()
+		advice = sayAdviceArchives()
 	case faultNoAgent:
 		advice = s.server().userAgentAdvice()
 	case faultBinary, faultTooLong, faultMismatch:
 		advice = ""
 	}
 	first := t.firstOf[commonest]
-	count := message.LogsFileUnreadable(s.name, message.Number(t.failed()), t.lines())
-	example := message.Join(message.LogsExampleLine(message.Code(first.Line)), first.Reason, first.Place)
+	count := message.Plural("%s: %s of %d line cannot be read.",
+		"%s: %s of %d lines cannot be read.", s.name, message.Number(t.failed()), t.lines())
+	example := message.Join(message.Sprintf("Line %v is an example.", message.Code(first.Line)), first.Reason, first.Place)
 	return errors.New(strings.TrimSpace(count + "\n" + example + "\n" + advice))
 }
 
@@ -186,7 +188,10 @@ func summarise(sources []*source, o *Options) (*Summary, error) {
 		t := &s.seen
 		sum.Files = append(sum.Files, s.name)
 		if s.damage != nil {
-			sum.Gaps = append(sum.Gaps, message.LogsFileDamaged(s.name, s.damage.Error(), t.requests+t.failed()))
+			sum.Gaps = append(sum.Gaps,
+				message.Plural("%[1]s is cut off or damaged (%[2]s), and only its first line was read.",
+					"%s is cut off or damaged (%s), and only its first %d lines were read.",
+					s.name, s.damage.Error(), t.requests+t.failed()))
 		}
 		// Among a server's messages, a line that looks nothing like a request is part of one.
 		if t.faults[faultMessage]+t.fromErrorLog > 0 && t.failed() == t.faults[faultUnknown] && !t.logLike {
@@ -196,19 +201,25 @@ func summarise(sources []*source, o *Options) (*Summary, error) {
 		}
 		switch {
 		case t.requests == 0 && t.apacheErrors > 0 && t.failed() < t.apacheErrors:
-			sum.Notices = append(sum.Notices, message.LogsFileIsApacheErrorLog(s.name))
+			sum.Notices = append(sum.Notices,
+				message.Sprintf("%s is Apache's error log, which has no statuses and no user agents, so it was left out. "+
+					"The access log is the file that CustomLog names.", s.name))
 			continue
 		case t.requests == 0 && t.failed() > 0 && s.inFolder && !t.logLike && t.faults[faultBinary]+t.faults[faultPacked] == 0:
-			sum.Notices = append(sum.Notices, message.LogsFileLeftOut(s.name))
+			sum.Notices = append(sum.Notices, message.Sprintf("%s is no access log, so it was left out.", s.name))
 			continue
 		case t.failed() > t.requests && (s.damage == nil || t.failed() > 1):
 			return nil, s.unusable()
 		case t.withAgent == 0 && t.requests > t.fromErrorLog && (!hasAgents || t.refused > 0):
-			return nil, errors.New(message.LogsFileHasNoAgents(s.name) + "\n" + s.server().userAgentAdvice())
+			return nil, errors.New(message.Sprintf("%s: no line has a user agent, so no crawler can be told from a visitor.",
+				s.name) + "\n" + s.server().userAgentAdvice())
 		case t.faults[faultPacked] > 0:
-			sum.Gaps = append(sum.Gaps, message.Join(message.LogsFileHoldsArchive(s.name), message.LogsAdviceArchives()))
+			sum.Gaps = append(sum.Gaps, message.Join(message.Sprintf("%s holds an archive within plain text, and the requests in that "+
+				"archive were not read.", s.name), sayAdviceArchives()))
 		case t.suspects > 0:
-			sum.Gaps = append(sum.Gaps, message.LogsFileHidesRefusals(s.name, t.suspects))
+			sum.Gaps = append(sum.Gaps,
+				message.Plural("%s has %d skipped line that may be a refusal of a search crawler.",
+					"%s has %d skipped lines that may be refusals of a search crawler.", s.name, t.suspects))
 		}
 		sum.Lines += t.lines()
 		sum.Skipped += t.failed() + t.faults[faultMessage]
@@ -236,11 +247,13 @@ func summarise(sources []*source, o *Options) (*Summary, error) {
 	}
 	switch {
 	case sum.Requests == 0 && otherHost > 0:
-		return nil, errors.New(message.TrafficHostNotFound(o.Host))
+		return nil, errtext.Errorf("No request is for the host %s. Run the command without --host to see the hosts.", o.Host)
 	case sum.Requests == 0 && withoutHost > 0:
-		return nil, errors.New(message.TrafficHostNotLogged())
+		return nil, errtext.New("--host needs a log that names the host of each request. In nginx, add host=$host to the log_format.")
 	case withoutHost > 0:
-		sum.Notices = append(sum.Notices, message.TrafficHostMissing(withoutHost))
+		sum.Notices = append(sum.Notices,
+			message.Plural("--host left out %d request whose line names no host.",
+				"--host left out %d requests whose lines name no host.", withoutHost))
 	}
 	sum.Server = servers.commonest()
 	if sum.Requests > 0 {
@@ -248,10 +261,16 @@ func summarise(sources []*source, o *Options) (*Summary, error) {
 		sum.Last = time.UnixMilli(times.last).UTC()
 	}
 	if zoneless != nil {
-		sum.Notices = append(sum.Notices, message.LogsNoTimeZone(message.ShortList(zoneless)))
+		sum.Notices = append(sum.Notices,
+			message.Sprintf("The times in %s have no time zone, so this machine's zone was used. Use --time-zone to name another.",
+				message.ShortList(zoneless)))
 	}
 	if named != nil {
-		sum.Notices = append(sum.Notices, message.LogsHostNames(message.ShortList(named)))
+		sum.Notices = append(sum.Notices,
+			message.Sprintf("In %s, host names stand in place of client IPs, as with Apache's HostnameLookups. "+
+				"A crawler's name that spells an address is taken for that address, although a name can be forged. "+
+				"Every other name is shown after a made-up address that starts with 2001:db8. "+
+				"Log %%a in place of %%h to get the real ones.", message.ShortList(named)))
 	}
 	return sum, nil
 }
@@ -260,7 +279,11 @@ func summarise(sources []*source, o *Options) (*Summary, error) {
 func (s *Summary) emptiness() error {
 	why := message.Join(slices.Concat(s.Gaps, s.Notices)...)
 	if s.Messages > 0 {
-		why = message.LogsOnlyMessages(s.Messages)
+		why = message.Plural("Its one line is a server's message, and is not about limiting requests or connections. Give the access log.",
+			"Its %d lines are a server's messages, and none is about limiting requests or connections. Give the access log.", s.Messages)
 	}
-	return errors.New(message.Join(message.LogsNoRequest(message.ShortList(s.Files)), cmp.Or(why, message.LogsEmpty())))
+	return errors.New(message.Join(message.Sprintf("No request was found in %s.", message.ShortList(s.Files)), cmp.Or(why,
+		message.Sprintf("The log is empty."))))
 }
+
+var sayAdviceArchives = message.New("Name the files themselves, or join them with zcat -f and not with cat.")

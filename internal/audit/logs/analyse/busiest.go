@@ -148,7 +148,7 @@ func (s BusyClient) Name() string {
 	case s.UserAgent == "":
 		return s.Address
 	}
-	return message.LogsClientName(s.Address, s.UserAgent)
+	return message.Sprintf("%s (%s)", s.Address, s.UserAgent)
 }
 
 // mainClient returns the client that led the most runs, if it led at least a third of them.
@@ -160,19 +160,20 @@ func (b *Busiest) mainClient() (BusyClient, bool) {
 }
 
 func (b *Busiest) describe(runs int, period time.Duration) string {
-	return message.Join(message.LogsRuns(message.List(b.Crawlers), runs), describePeriod(runs, period), b.describeMainClient(runs))
+	return message.Join(message.Plural("The refusals of %s came in %d run.",
+		"The refusals of %s came in %d runs.", message.List(b.Crawlers), runs), describePeriod(runs, period), b.describeMainClient(runs))
 }
 
 func describePeriod(runs int, period time.Duration) string {
 	switch {
 	case period == time.Hour:
-		return message.LogsRunsHourly()
+		return message.Sprintf("The runs recur every hour, like a scheduled job.")
 	case period == 24*time.Hour:
-		return message.LogsRunsDaily()
+		return message.Sprintf("The runs recur every day, like a scheduled job.")
 	case period > 0:
-		return message.LogsRunsRecur(message.Duration(period))
+		return message.Sprintf("The runs recur every %s, like a scheduled job.", message.Duration(period))
 	case runs >= fewRuns:
-		return message.LogsRunsIrregular()
+		return message.Sprintf("The runs have no fixed interval.")
 	}
 	return ""
 }
@@ -180,24 +181,27 @@ func describePeriod(runs int, period time.Duration) string {
 func (b *Busiest) describeMainClient(runs int) string {
 	top, found := b.mainClient()
 	if !found {
-		return message.LogsBusiestNone()
+		return message.Sprintf("No single client stands out in the minutes before.")
 	}
 	var busiest string
 	switch {
 	case b.Examined < runs:
-		busiest = message.LogsBusiestOfWorst(top.Led, message.Number(b.Examined), top.Name())
+		busiest = message.Sprintf("Just before %d of the %d worst runs, the busiest client was %s.", top.Led, b.Examined, top.Name())
 	case runs == 1:
-		busiest = message.LogsBusiestOnce(top.Name())
+		busiest = message.Sprintf("Just before the run, the busiest client was %s.", top.Name())
 	case top.Led == runs:
-		busiest = message.LogsBusiestAlways(top.Name())
+		busiest = message.Sprintf("Just before each run, the busiest client was %s.", top.Name())
 	default:
-		busiest = message.LogsBusiestOften(top.Led, top.Name())
+		busiest = message.Sprintf("Just before %d of the runs, the busiest client was %s.", top.Led, top.Name())
 	}
 	switch {
 	case slices.Contains(b.Crawlers, top.Crawler):
-		return message.Join(busiest, message.LogsBusiestIsCrawler())
+		return message.Join(busiest, message.Sprintf("That is the refused crawler itself."))
 	case top.Via != "":
-		return message.Join(busiest, message.LogsBusiestSharesAddress(top.Via))
+		return message.Join(busiest,
+			message.Sprintf("That client connects from %s, as the crawler does, so a limit by address counts them as one.", top.Via))
 	}
-	return message.Join(busiest, message.LogsBusiestElsewhere())
+	return message.Join(busiest,
+		message.Sprintf("That client is not known to share the crawler's address. "+
+			"It is the cause only if both share a rate limit key or a backend."))
 }

@@ -26,9 +26,10 @@ func OfCrawlStats(export *crawlstats.Export) *Report {
 	switch {
 	case r.Verdict != "":
 	case stats.Requests == 0:
-		r.Verdict = message.CrawlStatsNoRequests()
+		r.Verdict = message.Sprintf("Search Console counts no request by Google.")
 	default:
-		r.Verdict = message.CrawlStatsClean(stats.Requests)
+		r.Verdict = message.Plural("Search Console shows no fall and few failures, in %d request by Google.",
+			"Search Console shows no fall and few failures, in %d requests by Google.", stats.Requests)
 	}
 	return r
 }
@@ -44,7 +45,7 @@ func (r *Report) AddCrawlStats(export *crawlstats.Export) {
 	})
 	r.takeCrawlStats(stats)
 	if r.IsClean() {
-		r.Verdict = message.Join(r.Verdict, message.CrawlStatsNoGap())
+		r.Verdict = message.Join(r.Verdict, message.Sprintf("Search Console shows no large gap to the log."))
 	}
 }
 
@@ -58,14 +59,15 @@ func (r *Report) takeCrawlStats(stats *crawlstats.Report) {
 		worst := stats.Findings[0]
 		brief := cmp.Or(worst.Brief, worst.Message)
 		if worst.Rule != rules.CrawlStatsGap {
-			brief = message.Join(brief, message.CrawlStatsIsSource())
+			brief = message.Join(brief, message.Sprintf("These figures are Search Console's."))
 		}
 		r.Verdict = message.Join(brief, own)
 		if rules.Reach(r.Findings, worst.Severity) {
 			r.Verdict = message.Join(own, brief)
 		}
 	} else if len(stats.Unknown) > 0 && own == "" {
-		r.Verdict = message.Join(message.CrawlStatsCouldNotTell(), stats.Unknown[0].Reason)
+		r.Verdict = message.Join(message.Sprintf("Could not tell from Search Console's figures whether all is well."),
+			stats.Unknown[0].Reason)
 	}
 	r.CrawlStats = stats
 	r.Findings = append(r.Findings, stats.Findings...)

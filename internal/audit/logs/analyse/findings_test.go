@@ -87,7 +87,7 @@ func TestTheCauseOfAFailedRobotsTxt(t *testing.T) {
 				continue
 			}
 			got = append(got, f.Rule.Name)
-			if strings.Contains(f.Message, message.RuleCauseNotInLog()) {
+			if strings.Contains(f.Message, message.Sprintf("The log does not show whether a rate limit was the cause.")) {
 				got = append(got, "cause unknown")
 			}
 			if f.Fixable {

@@ -42,7 +42,7 @@ func (a *analysis) headline() string {
 	}
 	var doubt string
 	if len(a.Unknown) > 0 && !rules.Reach(a.Findings, rules.Error) && a.Refused == 0 {
-		doubt = message.Join(message.LogsCouldNotTellHealth(), a.Unknown[0].Reason)
+		doubt = message.Join(message.Sprintf("Could not tell whether a real search crawler was harmed."), a.Unknown[0].Reason)
 	}
 	var sentences []string
 	for _, sentence := range []string{worst, a.describeRefusals(), drop, doubt, a.describeAdRefusals()} {
@@ -74,17 +74,18 @@ func (a *analysis) describeRefusals() string {
 		}
 	}
 	if len(a.Outages) > 0 {
-		return message.Join(message.LogsRefused(a.Refused, message.List(refused)), message.LogsOutageCount(len(a.Outages)))
+		return message.Join(sayRefused(a.Refused, message.List(refused)),
+			message.Plural("robots.txt had %d outage.", "robots.txt had %d outages.", len(a.Outages)))
 	}
-	return message.LogsRefused(a.Refused, message.List(refused))
+	return sayRefused(a.Refused, message.List(refused))
 }
 
 func (r *Report) describeAdRefusals() string {
 	if names := r.refusedAdCrawlers(crawler.Verified); names != nil {
-		return message.LogsAdsRefused(message.ShortList(names))
+		return message.Sprintf("Crawlers of ads were refused (%s).", message.ShortList(names))
 	}
 	if names := r.refusedAdCrawlers(crawler.Unconfirmed); names != nil {
-		return message.LogsAdsMayBeRefused(message.ShortList(names))
+		return message.Sprintf("Unconfirmed crawlers of ads were refused (%s).", message.ShortList(names))
 	}
 	return ""
 }
@@ -99,11 +100,21 @@ func (a *analysis) describeClean() string {
 	steady := a.steadyCrawlers()
 	switch {
 	case requests == 0:
-		return message.LogsNoCrawler()
+		return message.Sprintf("No verified search crawler was refused, but none appears in this log.")
 	case a.isTooShort():
-		return message.Join(message.LogsNoneRefused(requests), message.LogsTooShort())
+		return message.Join(message.Plural("No verified search crawler was refused, in %d request.",
+			"No verified search crawler was refused, in %d requests.", requests),
+			message.Sprintf("The log is too short to judge whether the crawl fell."))
 	case steady != nil:
-		return message.Join(message.LogsNoneRefused(requests), message.LogsNoFall(message.List(steady)))
+		return message.Join(message.Plural("No verified search crawler was refused, in %d request.",
+			"No verified search crawler was refused, in %d requests.", requests),
+			message.Sprintf("No fall was found in the crawl of %s.", message.List(steady)))
 	}
-	return message.LogsNoneRefused(requests)
+	return message.Plural("No verified search crawler was refused, in %d request.",
+		"No verified search crawler was refused, in %d requests.", requests)
+}
+
+func sayRefused(count int, crawlers string) string {
+	return message.Plural("Verified search crawlers were refused once (%[2]s).",
+		"Verified search crawlers were refused %d times (%s).", count, crawlers)
 }

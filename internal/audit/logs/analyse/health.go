@@ -71,8 +71,8 @@ func (a *analysis) doubtHealth(stats crawlerStats) {
 		if finding.Rule != rules.CrawlerErrors && isSideline || finding.Severity == rules.Note {
 			continue
 		}
-		reason := message.Join(message.LogsCrawlerUnconfirmed(c.Name), cmp.Or(finding.Brief, finding.Message))
-		a.addUnknown(reason, message.Join(message.LogsMayBeReal(), a.howToConfirm(c)))
+		reason := message.Join(message.Sprintf("%s is unconfirmed.", c.Name), cmp.Or(finding.Brief, finding.Message))
+		a.addUnknown(reason, message.Join(message.Sprintf("It may be the real crawler."), a.howToConfirm(c)))
 		return
 	}
 }
@@ -94,17 +94,21 @@ func (a *analysis) addHealthNotes() {
 	isVerified := func(c *crawl) bool { return c.identity == crawler.Verified }
 	hasDrop := func(c *crawl) bool { return c.drop != nil }
 	if a.isTooShort() && !a.isErrorLogOnly() && slices.ContainsFunc(a.crawls, isVerified) && !slices.ContainsFunc(a.crawls, hasDrop) {
-		note := message.LogsNoteTooShort(trend.DaysForFall, trend.DaysForStop, len(a.wholeDays))
+		note := message.Sprintf("A fall in the crawl shows in %d whole days, and a stop in %d. "+
+			"This log has %d, so give the older logs too.", trend.DaysForFall, trend.DaysForStop, len(a.wholeDays))
 		if !a.IsClean() { // or else the first line says so
-			note = message.Join(message.LogsTooShort(), note)
+			note = message.Join(message.Sprintf("The log is too short to judge whether the crawl fell."), note)
 		}
 		a.addNote(note)
 	}
 	for i, stats := range a.stats.byCrawler() {
 		row := &a.Crawlers[i]
 		if stats[0].crawler.ForAds && row.Identity == crawler.Unconfirmed && row.Refused > 0 {
-			refused := message.LogsUnconfirmedRefused(row.Name, row.Refused)
-			a.addNote(message.Join(refused, message.AdsCost(), a.howToConfirm(stats[0].crawler)))
+			refused := message.Plural("An unconfirmed %[1]s was refused once.",
+				"An unconfirmed %s was refused %d times.", row.Name, row.Refused)
+			a.addNote(message.Join(refused,
+				message.Sprintf("Ads may be paused, or match the page badly, while their crawler cannot fetch it."),
+				a.howToConfirm(stats[0].crawler)))
 		}
 		if row.IsVerifiedSearch() && !a.hasFinding(rules.CrawlerErrors, row.Name) {
 			a.noteRedirects(stats, row)
@@ -117,7 +121,8 @@ func (a *analysis) addHealthNotes() {
 func (a *analysis) noteRedirects(stats crawlerStats, row *Row) {
 	redirects := stats.count(func(class responseClass) bool { return isRedirect(int(class.status)) })
 	if redirects >= manyRequests && 10*redirects >= 9*row.Requests {
-		a.addNote(message.LogsNoteRedirects(row.Name, message.Number(redirects), row.Requests))
+		a.addNote(message.Sprintf("%s got a redirect for %d of %d requests. Unless this site has moved, check that the redirects end at "+
+			"a page for a client without cookies.", row.Name, redirects, row.Requests))
 	}
 }
 
@@ -136,7 +141,8 @@ func (a *analysis) noteBadHours(row *Row) {
 		}
 	}
 	if bad > 0 {
-		a.addNote(message.LogsNoteBadHours(row.Name, bad, last.Format("2006-01-02 15:04")))
+		a.addNote(message.Plural("Most requests of %s failed in %d hour, from %s UTC.",
+			"Most requests of %s failed in %d separate hours, most recently from %s UTC.", row.Name, bad, last.Format("2006-01-02 15:04")))
 	}
 }
 

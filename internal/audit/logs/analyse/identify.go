@@ -260,16 +260,22 @@ func (id *Identifier) Lookups() (done, all int64) { return id.asked.Load(), id.t
 // Doubts says why some search crawlers could be neither verified nor called fake.
 func (id *Identifier) Doubts() (notes []string) {
 	if id.doubted[doubtProxy].Load() {
-		notes = append(notes, message.LogsProxyHidesCrawlers(), id.ProxyAdvice())
+		notes = append(notes, message.Sprintf("The log holds a proxy's addresses in place of the client IPs, so those crawlers are "+
+			"unconfirmed and none is called fake."), id.ProxyAdvice())
 	}
 	if id.doubted[doubtName].Load() {
-		notes = append(notes, message.LogsNoteHostNames())
+		notes = append(notes, message.Sprintf("A crawler for which the log has only a host name without an address is unconfirmed, and "+
+			"none is called fake."))
 	}
 	if id.doubted[doubtAge].Load() {
-		notes = append(notes, message.LogsNoteOld())
+		notes = append(notes, message.Sprintf("The log is over a year older than the range lists and DNS, and addresses change owners. "+
+			"So a crawler that cannot be verified is unconfirmed, and none is called fake."))
 	}
 	if id.doubted[doubtUnasked].Load() {
-		notes = append(notes, message.LogsNoteLookups(int(id.asked.Load())))
+		notes = append(notes, message.Plural("DNS was asked about only %d address, starting with those that were refused. "+
+			"The others are unconfirmed. Use a shorter --since to cover them all.",
+			"DNS was asked about only %d addresses, starting with those that were refused. The others are unconfirmed. "+
+				"Use a shorter --since to cover them all.", int(id.asked.Load())))
 	}
 	return notes
 }

@@ -142,7 +142,7 @@ func (a *analysis) observeSetUp() *rules.Observation {
 		Logging: &rules.Logging{OmitsRobots: a.firstPass.requests > 0 && !a.firstPass.hasRobots},
 	}
 	if top, found := a.Busiest.mainClient(); found && top.Via != "" {
-		o.Key = &rules.Key{SharedBecause: message.LogsSharedAddress(top.Name(), top.Via)}
+		o.Key = &rules.Key{SharedBecause: message.Sprintf("A refused crawler and %s both connect from %s.", top.Name(), top.Via)}
 	}
 	return o
 }

@@ -51,11 +51,14 @@ func namesAnother(r *accesslog.Record) bool {
 func (id *Identifier) ProxyAdvice() string {
 	switch hints := id.hints; {
 	case hints.cdn != nil && hints.hasForwarded:
-		return message.LogsAdviceCDN(hints.cdn.Name)
+		return message.Sprintf("Run the command again with --cdn %s. "+
+			"The log's addresses belong to that CDN, and the log also has the forwarded ones.", hints.cdn.Name)
 	case hints.cdn != nil:
-		return message.LogsAdviceCDNAndHeader(hints.cdn.Name)
+		return message.Sprintf("Use --cdn %s once the log has the X-Forwarded-For header ($http_x_forwarded_for in nginx). "+
+			"The log's addresses belong to that CDN.", hints.cdn.Name)
 	case hints.hasForwarded:
-		return message.LogsAdviceTrustProxy()
+		return message.Sprintf("Name the proxy's networks with --trusted-proxies, so that the forwarded addresses in the log are believed.")
 	}
-	return message.LogsAdviceHeader()
+	return message.Sprintf("Add the X-Forwarded-For header to the log ($http_x_forwarded_for in nginx). " +
+		"If the proxy has a public address, also name it with --trusted-proxies.")
 }

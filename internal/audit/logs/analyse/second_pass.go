@@ -197,15 +197,16 @@ func (q *secondPass) finish() {
 	q.Patterns = busiest(h.patterns.Counts(), maxListed, disallowPath)
 	q.Keys = busiest(h.keys.Counts(), maxListed, disallowKey)
 	if q.Busiest.isEstimate {
-		q.addEstimate(message.LogsEstimateBusiest())
+		q.addEstimate(message.Sprintf("The request counts of the busiest clients and paths come from a sample."))
 	}
 	if !h.patterns.IsExact() || !h.keys.IsExact() {
-		q.addEstimate(message.LogsEstimatePatterns())
+		q.addEstimate(message.Sprintf("The refusals by URL pattern and by query key come from a sample."))
 	}
 	if h.refusals.Slot() > runGap/2 {
-		q.addEstimate(message.LogsEstimateRuns(message.Duration(h.refusals.Slot())))
+		q.addEstimate(message.Sprintf("The times of the runs of refusals are accurate only to %s.", message.Duration(h.refusals.Slot())))
 	}
 	if q.followUp.isPartial || q.followUp.fetches.Slot() > time.Hour {
-		q.addEstimate(message.LogsEstimatePeriods())
+		q.addEstimate(message.Sprintf("Not every fetch of every refused URL was followed, so the time for which a URL was refused is " +
+			"approximate."))
 	}
 }

@@ -190,10 +190,10 @@ func (a *analysis) fillTraffic() {
 		row.Detail = t.details.detailOf(crawlerID{crawler.Find(row.Name), row.Identity})
 	}
 	if !t.clients.addresses.IsExact() || !t.agents.IsExact() || !t.heldBack.IsExact() {
-		a.addEstimate(message.TrafficEstimateClients())
+		a.addEstimate(message.Sprintf("The busiest clients, user agents and kinds of URL may have a few more requests than shown."))
 	}
 	if !t.details.isExact() {
-		a.addEstimate(message.TrafficEstimateDetail())
+		a.addEstimate(message.Sprintf("The lists of a search crawler's URLs may count too few, and leave out rare ones."))
 	}
 }
 

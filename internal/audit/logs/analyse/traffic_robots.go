@@ -132,9 +132,10 @@ func (a *analysis) judgeDisallowed(path string) {
 	slices.SortStableFunc(a.Findings, compareFindings)
 	switch {
 	case len(found) == 0:
-		a.addNote(message.TrafficRobotsObeyed())
+		a.addNote(message.Sprintf("No crawler fetched a URL that robots.txt disallows for it."))
 	case a.HasManyHosts():
-		a.addNote(message.TrafficRobotsManyHosts())
+		a.addNote(message.Sprintf(
+			"The log has several hosts, and this robots.txt was applied to all of them. Use --host to pick its site."))
 	}
 }
 

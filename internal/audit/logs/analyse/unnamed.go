@@ -37,14 +37,21 @@ func (c *firstPass) findUnnamed(r *accesslog.Record) (found unnamed, isUnnamed b
 func (a *analysis) describeUnnamed() {
 	for _, c := range crawler.SearchEngines() {
 		if n := a.firstPass.unnamed[unnamed{c, accesslog.AgentCut}]; n > 0 {
-			a.addUnknown(message.LogsCutAgentFailed(n, c.Name), message.Join(message.LogsMayBeReal(), howToLogAgent(a.Server)))
+			a.addUnknown(message.Plural("%d request from the addresses of %s was refused or failed, and its user agent is cut off.",
+				"%d requests from the addresses of %s were refused or failed, and their user agent is cut off.",
+				n, c.Name), message.Join(message.Sprintf("It may be the real crawler."), howToLogAgent(a.Server)))
 		}
 		if n := a.firstPass.unnamed[unnamed{c, accesslog.AgentMissing}]; n > 0 {
-			a.addUnknown(message.LogsNoAgentFailed(n, c.Name), message.Join(message.LogsMayBeReal(), howToLogAgent(a.Server)))
+			a.addUnknown(message.Plural("%d request from the addresses of %s was refused or failed, and has no user agent.",
+				"%d requests from the addresses of %s were refused or failed, and have no user agent.",
+				n, c.Name), message.Join(message.Sprintf("It may be the real crawler."), howToLogAgent(a.Server)))
 		}
 		// If the crawler's own user agent was read, the field is right, and this is another of its operator's programs.
 		if n := a.firstPass.unnamed[unnamed{c, accesslog.AgentWhole}]; n > 0 && !a.hasVerified(c.Name) {
-			a.addUnknown(message.LogsOtherAgentFailed(n, c.Name), message.LogsNamelessAdvice())
+			a.addUnknown(message.Plural("%d request from the addresses of %s was refused or failed, with a user agent that is not a "+
+				"crawler's.", "%d requests from the addresses of %s were refused or failed, with a user agent that is not a crawler's.", n,
+				c.Name),
+				message.Sprintf("The user agent may have been read from the wrong field. Give the log's format with --log-format."))
 		}
 	}
 }
@@ -52,9 +59,9 @@ func (a *analysis) describeUnnamed() {
 func howToLogAgent(server accesslog.Server) string {
 	switch server {
 	case accesslog.HAProxy:
-		return message.AgentInHAProxy()
+		return message.Sprintf(`Have HAProxy log the whole user agent, with "capture request header User-Agent len 256".`)
 	case accesslog.Traefik:
-		return message.AgentInTraefik()
+		return message.Sprintf("Have Traefik log the user agent, with --accesslog.fields.headers.names.User-Agent=keep.")
 	}
-	return message.AgentInAnyLog()
+	return message.Sprintf("Log the whole User-Agent header, or at least 256 bytes of it.")
 }

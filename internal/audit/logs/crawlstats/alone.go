@@ -30,8 +30,9 @@ func (r *Report) judgeAlone(o rules.Observation, detail string) (isFault bool) {
 		if finding.Brief == "" {
 			finding.Brief = finding.Message
 		}
-		finding.Message = message.Join(finding.Brief, message.CrawlStatsIsSource(), detail)
-		finding.Remedy = message.CrawlStatsAloneRemedy()
+		finding.Message = message.Join(finding.Brief, message.Sprintf("These figures are Search Console's."), detail)
+		finding.Remedy = message.Sprintf("Give the access log of those days together with --crawl-stats. " +
+			"It shows whether the cause was on this server or in front of it.")
 		r.Findings = append(r.Findings, finding)
 	}
 	return findings != nil
@@ -48,8 +49,11 @@ func (r *Report) judgeFailuresAlone() {
 	}}, r.describeFailures())
 	if !isFault && r.Shares.failures() >= rules.NotableFailures {
 		r.Unknown = append(r.Unknown, rules.Unknown{
-			Reason:  message.CrawlStatsUnplacedFailures(message.Share(r.Shares.failures())),
-			AtStake: message.Join(r.describeFailures(), message.CrawlStatsUnplacedAtStake()),
+			Reason: message.Sprintf("Search Console says that %s of Google's requests failed, but not when or why.",
+				message.Share(r.Shares.failures())),
+			AtStake: message.Join(r.describeFailures(),
+				message.Sprintf("Other 4xx can be 403 or 429, which harm a crawl, or 410, which does not. "+
+					"An access log of the same days shows which.")),
 		})
 	}
 }

@@ -4,12 +4,11 @@
 package crawlstats
 
 import (
-	"errors"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/crawlbrake/crawlbrake/internal/message"
+	"github.com/crawlbrake/crawlbrake/internal/errtext"
 )
 
 // maxDays is far more than the 90 days of an export.
@@ -49,7 +48,7 @@ func Read(location string) (*Export, error) {
 	}
 	daily := slices.DeleteFunc(slices.Clone(tables), func(t table) bool { return !t.isShaped(4, isDayRow) })
 	if len(daily) > 1 {
-		return nil, errors.New(message.CrawlStatsTwoExports(daily[0].file, daily[1].file))
+		return nil, errtext.Errorf("%s and %s both hold a table of days; give one export at a time", daily[0].file, daily[1].file)
 	}
 	export := &Export{Responses: []Response{}, Hosts: []Host{}}
 	for _, t := range tables {
@@ -65,7 +64,8 @@ func Read(location string) (*Export, error) {
 	}
 	// The Page indexing export also has a date and three numbers, but neither responses nor units in its headings.
 	if len(daily) == 0 || len(export.Responses) == 0 && !hasBrackets(strings.Join(daily[0].headings[2:], "")) {
-		return nil, errors.New(message.CrawlStatsNoDailyTable(location))
+		return nil, errtext.Errorf("%s has no CSV table of the date, requests, bytes and response time; "+
+			"use Export > Download CSV in Search Console's Settings > Crawl stats, and give that zip unchanged", location)
 	}
 	export.Days, err = readDays(daily[0])
 	if err != nil {
@@ -89,7 +89,7 @@ func readDays(t table) (days []Day, err error) {
 	dates := t.dates()
 	if dates == nil {
 		odd := max(slices.IndexFunc(t.rows, func(row []string) bool { return !isDate(row[0]) }), 0)
-		return nil, errors.New(message.CrawlStatsBadDate(t.file, t.rows[odd][0]))
+		return nil, errtext.Errorf(`%s: "%s" is no date in the form of the other rows`, t.file, t.rows[odd][0])
 	}
 	for i, row := range t.rows {
 		if !strings.ContainsAny(row[1], "0123456789") {
@@ -97,7 +97,7 @@ func readDays(t table) (days []Day, err error) {
 		}
 		requests, ok := parseCount(row[1])
 		if !ok {
-			return nil, errors.New(message.CrawlStatsBadNumber(t.file, row[1]))
+			return nil, errtext.Errorf(`%s: "%s" is no number of requests`, t.file, row[1])
 		}
 		day := Day{Date: dates[i].Format(time.DateOnly), Start: dates[i], Requests: requests}
 		if millis, ok := parseCount(row[3]); ok {
@@ -108,11 +108,11 @@ func readDays(t table) (days []Day, err error) {
 	slices.SortFunc(days, func(a, b Day) int { return a.Start.Compare(b.Start) })
 	for i := 1; i < len(days); i++ {
 		if days[i].Date == days[i-1].Date {
-			return nil, errors.New(message.CrawlStatsDateTwice(t.file, days[i].Date))
+			return nil, errtext.Errorf("%s has two rows for %s", t.file, days[i].Date)
 		}
 	}
 	if days[len(days)-1].Start.After(days[0].Start.AddDate(0, 0, maxDays)) {
-		return nil, errors.New(message.CrawlStatsTooManyDays(t.file, maxDays))
+		return nil, errtext.Errorf("%s spans more than %d days, but an export has 90", t.file, maxDays)
 	}
 	return days, nil
 }

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/crawlbrake/crawlbrake/internal/errtext"
 	"github.com/crawlbrake/crawlbrake/internal/message"
 )
 
@@ -39,11 +40,12 @@ func readTables(location string) ([]table, error) {
 	case isCSV(info.Name()):
 		return readAll([]csvFile{onDisk(location)})
 	case info.Size() > maxZipMiB<<20:
-		return nil, errors.New(message.CrawlStatsTooLarge(info.Name(), maxZipMiB))
+		return nil, errors.New(sayCrawlStatsTooLarge(info.Name(), maxZipMiB))
 	}
 	archive, err := zip.OpenReader(location)
 	if errors.Is(err, zip.ErrFormat) {
-		return nil, errors.New(message.CrawlStatsNoZip(location))
+		return nil, errtext.Errorf("%s is no zip, or was cut off; download it again with Export > Download CSV in Search Console's "+
+			"Settings > Crawl stats", location)
 	}
 	if err != nil {
 		return nil, err
@@ -99,7 +101,7 @@ func isCSV(name string) bool {
 
 func readAll(files []csvFile) (tables []table, err error) {
 	if len(files) > maxFiles {
-		return nil, errors.New(message.CrawlStatsTooManyFiles(maxFiles))
+		return nil, errtext.Errorf("there are more than %d CSV files; put the export in a folder of its own", maxFiles)
 	}
 	for _, f := range files {
 		text, err := f.read()
@@ -108,7 +110,7 @@ func readAll(files []csvFile) (tables []table, err error) {
 		}
 		t, err := parseTable(f.name, text)
 		if err != nil {
-			return nil, errors.New(message.CrawlStatsUnreadable(f.name, err.Error()))
+			return nil, errtext.Errorf("%s cannot be read: %s", f.name, err.Error())
 		}
 		tables = append(tables, t)
 	}
@@ -119,16 +121,20 @@ func readAll(files []csvFile) (tables []table, err error) {
 func (f csvFile) read() (string, error) {
 	content, err := f.open()
 	if err != nil {
-		return "", errors.New(message.CrawlStatsUnreadable(f.name, err.Error()))
+		return "", errtext.Errorf("%s cannot be read: %s", f.name, err.Error())
 	}
 	defer func() { _ = content.Close() }()
 	decoded := transform.NewReader(content, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
 	text, err := io.ReadAll(io.LimitReader(decoded, maxFileMiB<<20+1))
 	if err != nil {
-		return "", errors.New(message.CrawlStatsUnreadable(f.name, err.Error()))
+		return "", errtext.Errorf("%s cannot be read: %s", f.name, err.Error())
 	}
 	if len(text) > maxFileMiB<<20 {
-		return "", errors.New(message.CrawlStatsTooLarge(f.name, maxFileMiB))
+		return "", errors.New(sayCrawlStatsTooLarge(f.name, maxFileMiB))
 	}
 	return string(text), nil
+}
+
+func sayCrawlStatsTooLarge(file string, size int) string {
+	return message.Sprintf("%s is larger than %d MiB, so it is no part of a Crawl Stats export", file, size)
 }

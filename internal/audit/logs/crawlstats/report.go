@@ -49,7 +49,8 @@ func Compare(export *Export, log *Log) *Report {
 		r.judgeFailuresAlone()
 	}
 	if len(r.Responses) == 0 {
-		r.Unknown = append(r.Unknown, rules.Unknown{Reason: message.CrawlStatsNoResponses()})
+		r.Unknown = append(r.Unknown, rules.Unknown{Reason: message.Sprintf("The Crawl Stats export has no table of responses, so it " +
+			"does not show how many requests failed.")})
 	}
 	r.judgeTrends()
 	slices.SortStableFunc(r.Findings, rules.Compare)
@@ -86,12 +87,15 @@ func (r *Report) compareRequests() {
 	r.ComparedDays = len(days)
 	if len(days) < rules.DaysToCompare {
 		first, last := r.Dates()
-		r.Unknown = append(r.Unknown, rules.Unknown{Reason: message.CrawlStatsTooFewDays(rules.DaysToCompare, first, last)})
+		r.Unknown = append(r.Unknown, rules.Unknown{Reason: message.Sprintf("The log covers fewer than %d whole days of the Crawl Stats "+
+			"export, which runs from %s to %s, so the two were not compared.", rules.DaysToCompare, first, last)})
 		return
 	}
 	for _, finding := range judge(rules.Observation{Comparison: &rules.Comparison{Days: days}}) {
 		if holes > 0 {
-			finding.Message = message.Join(finding.Message, message.GapHoles(holes))
+			finding.Message = message.Join(finding.Message,
+				message.Plural("On %d day, the log has no line from any client for 12 hours or more.",
+					"On %d days, the log has no line from any client for 12 hours or more.", holes))
 		}
 		finding.Message = message.Join(finding.Message, r.describeOtherHosts())
 		r.Findings = append(r.Findings, finding)
@@ -110,9 +114,9 @@ func (r *Report) describeOtherHosts() string {
 	case len(r.Hosts) < 2 || others == nil:
 		return ""
 	case len(r.log.Hosts) == 0:
-		return message.GapManyHosts(message.ShortList(others))
+		return message.Sprintf("The export covers %s. Check that the log covers them all.", message.ShortList(others))
 	}
-	return message.GapOtherHosts(message.ShortList(others))
+	return message.Sprintf("The export also covers %s, for which the log has no request by Google.", message.ShortList(others))
 }
 
 func (r *Report) compareFailures() {
@@ -126,9 +130,13 @@ func (r *Report) compareFailures() {
 	inExport := rules.FailureShare{Share: r.Shares.failures(), Requests: r.Requests}
 	uncovered := slices.DeleteFunc(slices.Clone(r.Days), func(day Day) bool { return day.LogRequests != nil })
 	for _, finding := range judge(rules.Observation{Comparison: &rules.Comparison{Google: inExport, Log: inLog}}) {
-		finding.Message = message.Join(finding.Brief, r.describeFailures(), message.GapFailureCauses(), r.describeOtherHosts())
+		finding.Message = message.Join(finding.Brief, r.describeFailures(),
+			message.Sprintf("A CDN or firewall may be refusing Google, or the server could not be reached. "+
+				"The failures may also be in a missing log file, or in the log of another server."), r.describeOtherHosts())
 		if float64(requests(uncovered)) >= inExport.Failed()-inLog.Failed() {
-			finding.Unless = message.GapUnlessOtherDays(len(uncovered))
+			finding.Unless = message.Plural("The export does not say when requests failed. They may all lie in the %d day that the log "+
+				"does not cover.", "The export does not say when requests failed. "+
+				"They may all lie in the %d days that the log does not cover.", len(uncovered))
 		}
 		r.Findings = append(r.Findings, finding)
 	}
@@ -139,11 +147,11 @@ func (r *Report) describeFailures() string {
 	var failures []string
 	for _, response := range r.Responses {
 		if (Shares{response.Class: response.Share}).failures() >= rules.NotableFailures/10 {
-			failures = append(failures, message.CrawlStatsLabelShare(response.Label, message.Share(response.Share)))
+			failures = append(failures, message.Sprintf(`"%s" at %s`, response.Label, message.Share(response.Share)))
 		}
 	}
 	if failures == nil {
 		return ""
 	}
-	return message.CrawlStatsFailures(message.ShortList(failures))
+	return message.Sprintf("Its failures are %s.", message.ShortList(failures))
 }

@@ -1,13 +1,12 @@
 package crawlstats
 
 import (
-	"errors"
 	"net/http"
 	"regexp"
 	"strconv"
 	"strings"
 
-	"github.com/crawlbrake/crawlbrake/internal/message"
+	"github.com/crawlbrake/crawlbrake/internal/errtext"
 )
 
 // A Response is one row of the export's table of responses. Its share is of all the export's days together.
@@ -115,7 +114,7 @@ func readResponses(t table) (responses []Response, err error) {
 	for _, row := range t.rows {
 		share, ok := parseShare(strings.TrimSpace(strings.TrimPrefix(row[1], "<")))
 		if !ok {
-			return nil, errors.New(message.CrawlStatsBadShare(t.file, row[1]))
+			return nil, errtext.Errorf(`%s: "%s" is no ratio from 0 to 1`, t.file, row[1])
 		}
 		responses = append(responses, Response{Label: row[0], Class: classOfLabel(row[0]), Share: share})
 	}

@@ -2,14 +2,13 @@ package crawlstats
 
 import (
 	"encoding/csv"
-	"errors"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/crawlbrake/crawlbrake/internal/message"
+	"github.com/crawlbrake/crawlbrake/internal/errtext"
 )
 
 // A table is one CSV file. Every row has a cell for each heading.
@@ -46,7 +45,7 @@ func parseTable(file, text string) (table, error) {
 // checkWhole is for the tables that are used. Other files may have any form.
 func (t table) checkWhole() error {
 	if t.shortRow != nil {
-		return errors.New(message.CrawlStatsShortRow(t.file, t.shortRow[0]))
+		return errtext.Errorf(`%s: the row of "%s" is cut off`, t.file, t.shortRow[0])
 	}
 	return nil
 }

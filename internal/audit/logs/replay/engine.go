@@ -100,20 +100,24 @@ func (e *engineRun) claimOf(r *request) claim {
 
 func (e *engineRun) notes() (notes []string) {
 	if e.sheds {
-		notes = append(notes, message.ReplayNoShedding())
+		notes = append(notes, message.Sprintf("Only budgets are replayed. "+
+			"Under overload, serve also sheds load, and a log cannot show when."))
 	}
 	if len(e.policy.SecretHeaders()) > 0 {
-		notes = append(notes, message.ReplayNoSecrets())
+		notes = append(notes, message.Sprintf("A log has no headers, so requests with an exempt header are counted like any other."))
 	}
 	return notes
 }
 
 func (e *engineRun) unknowns() (unknowns []string) {
 	if e.lackedRobots {
-		unknowns = append(unknowns, message.ReplayNeedsRobots())
+		unknowns = append(unknowns,
+			message.Sprintf("The config has enforce_robots, which was not replayed. Give the site's robots.txt with --robots."))
 	}
 	if e.lackedHost {
-		unknowns = append(unknowns, message.ReplayNeedsHost())
+		unknowns = append(unknowns,
+			message.Sprintf("The config has hosts, but the log names no host for some requests, so those got the settings of the top "+
+				"level. Name their host with --host."))
 	}
 	return unknowns
 }

@@ -205,18 +205,18 @@ func (n *nginxRun) examineLimit(limit *model.Limit) {
 	report := func(reason string) { n.addUnknown(&model.Problem{At: limit.At, Reason: reason}) }
 	switch zone := limit.Zone; {
 	case zone.Kind == model.Connections && !n.traffic.hasDurations:
-		report(message.ReplayNoDurations())
+		report(message.Sprintf("The log has no $request_time, so the replay assumes that limit_conn refuses nothing."))
 	case zone.Kind == model.Requests && zone.Rate == 0:
-		report(message.ReplayRateUnknown(zone.Name))
+		report(message.Sprintf("The rate of zone %s is not known, so the replay assumes that the zone refuses nothing.", zone.Name))
 	case limit.Templated:
-		report(message.ReplayPlaceholder())
+		report(message.Sprintf("One of the limit's numbers is a template placeholder."))
 	}
 	for _, input := range limit.Zone.KeyInputs() {
 		header, isHeader := strings.CutPrefix(input.Name, "http_")
 		isAddress := slices.Contains(clientaddr.Headers, http.CanonicalHeaderKey(strings.ReplaceAll(header, "_", "-")))
 		isLogged := header == "user_agent" || header == "host" || isAddress && n.traffic.hasForwarded
 		if isHeader && !isLogged || strings.HasPrefix(input.Name, "cookie_") {
-			report(message.ReplayKeyEmpty(limit.Zone.Name, "$"+input.Name))
+			report(message.Sprintf("The key of zone %s reads %s, which is replayed as empty.", limit.Zone.Name, "$"+input.Name))
 		}
 	}
 }
@@ -225,7 +225,7 @@ func (n *nginxRun) addUnknown(p *model.Problem) {
 	if p == nil || len(n.unknown) == maxUnknowns {
 		return
 	}
-	text := message.Join(message.ReplayConfigUnknown(p.At.Place()), p.Reason)
+	text := message.Join(message.Sprintf("Could not replay all of the config at %s.", p.At.Place()), p.Reason)
 	if !slices.Contains(n.unknown, text) {
 		n.unknown = append(n.unknown, text)
 	}
@@ -233,13 +233,15 @@ func (n *nginxRun) addUnknown(p *model.Problem) {
 
 func (n *nginxRun) notes() (notes []string) {
 	if n.hostless > 0 && n.isGuess {
-		notes = append(notes, message.ReplayNoHost(n.hostless, n.usualHost))
+		notes = append(notes, message.Plural("The log names no host for %d request, so %s was used. Use --host to name another.",
+			"The log names no host for %d requests, so %s was used. Use --host to name another.", n.hostless, n.usualHost))
 	}
 	if n.unnamedHost > 0 && len(n.config.Servers) > 1 {
-		notes = append(notes, message.ReplayDefaultServer(n.unnamedHost))
+		notes = append(notes, message.Plural("No server names the host of %d request, so the default server was used.",
+			"No server names the host of %d requests, so the default server was used.", n.unnamedHost))
 	}
 	if n.limited == 0 {
-		notes = append(notes, message.ReplayNoLimit())
+		notes = append(notes, message.Sprintf("No limit_req or limit_conn of this config counts any of these requests."))
 	}
 	return notes
 }

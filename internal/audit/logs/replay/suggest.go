@@ -47,20 +47,28 @@ func (r *Report) Suggest(t *Traffic, share float64, proxies Proxies) error {
 		return errtext.New("no budget is large enough for this log's bursts; are its times right?")
 	}
 	r.Suggestion = s
-	r.Notes = slices.Concat(bots.describe(len(t.requests)), []string{message.SuggestDryRun()}, r.Notes)
+	r.Notes = slices.Concat(bots.describe(len(t.requests)), []string{message.Sprintf("A log shows only what has happened so far. " +
+		"Try the suggested budgets as a dry run first.")}, r.Notes)
 	if played.Search.Requests == 0 {
-		r.Warnings = append(r.Warnings, message.ReplaySuggestNoCrawler())
+		r.Warnings = append(r.Warnings,
+			message.Sprintf("No verified search crawler appears in this log, so the suggested nginx limit may be too tight for one."))
 	}
 	if played.Visitors.Addresses == 0 {
-		r.Warnings = append(r.Warnings, message.ReplaySuggestNoVisitor())
+		r.Warnings = append(r.Warnings,
+			message.Sprintf("No visitor appears in this log, so the suggested nginx limit may be too tight for one."))
 	}
 	if n := played.Unconfirmed.Requests; n > 0 {
-		r.Notes = append(r.Notes, message.ReplaySuggestUnconfirmed(n))
+		r.Notes = append(r.Notes,
+			message.Plural("The suggestion also lets through %d request of unconfirmed search crawlers, since they may be real.",
+				"The suggestion also lets through %d requests of unconfirmed search crawlers, since they may be real.", n))
 	}
 	if r.Result != nil {
 		r.Verdict = r.describe()
 	} else {
-		r.Verdict = r.withDoubt(message.SuggestVerdict(message.Number(p.mayRefuse), len(visitors)))
+		r.Verdict = r.withDoubt(message.Plural("These budgets leave room to spare. In this log, they refuse no search crawler, and at "+
+			"most %s of %d visitor.",
+			"These budgets leave room to spare. In this log, they refuse no search crawler, and at most %s of %d visitors.",
+			message.Number(p.mayRefuse), len(visitors)))
 	}
 	return nil
 }

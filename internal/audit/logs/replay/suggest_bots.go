@@ -191,11 +191,12 @@ func (bots heavyBots) describe(all int) (notes []string) {
 	if requests == 0 {
 		return nil
 	}
-	notes = []string{message.SuggestHeavyBots(message.List(bots.names()), message.Number(requests), all)}
+	notes = []string{message.Sprintf("The heaviest bots, %s, made %d of the %d requests.", message.List(bots.names()), requests, all)}
 	for _, purpose := range budgetedPurposes {
 		if rate := bots.rateOf(purpose); rate != "" {
-			notes = append(notes, message.SuggestBotRate(message.List(bots.of(purpose).names()), rate))
+			notes = append(notes, message.Sprintf("Both suggestions slow %s to %s.", message.List(bots.of(purpose).names()), rate))
 		}
 	}
-	return []string{message.Join(append(notes, message.SuggestBlockIsAChoice())...)}
+	return []string{message.Join(append(notes,
+		message.Sprintf("Whether you want such bots at all is your choice, so the lines for that are comments in the YAML."))...)}
 }

@@ -31,8 +31,9 @@ func (c *siteChecker) tryAskingAgain(pass *crawl.Pass, visit *crawl.Visit, o *cr
 	if guard := o.Idle.Scope.Guards().AuthRequest; guard != nil && again.RefusedBy.InSubrequest {
 		found := c.askedAgain(again, visit.Target)
 		found.Severity = rules.Error
-		found.Cost = message.ExemptionBypassCost
-		found.Message = func() string { return message.ExemptionPassesLogin(guard.Place(), visit.Target) }
+		found.Cost = sayExemptionBypassCost
+		found.Message = message.New("When a limit refuses the subrequest of the auth_request at %s, nginx asks for %s in its place, and "+
+			"takes the answer for a login.", guard.Place(), visit.Target)
 		c.add(found)
 	}
 	if visit.Target == crawl.SomePage || again.Source == model.Backend {
@@ -55,8 +56,8 @@ func (c *siteChecker) tryAskingAgain(pass *crawl.Pass, visit *crawl.Visit, o *cr
 		if guard := bypassedGuard(target, idle, full); guard != nil {
 			found := c.askedAgain(full, target)
 			found.Severity = rules.Error
-			found.Cost = message.ExemptionBypassCost
-			found.Explain(func() string { return message.ExemptionBypasses(guard.Name(), guard.Place()) })
+			found.Cost = sayExemptionBypassCost
+			found.Explain(message.New(`The request then also gets past the "%s" at %s.`, guard.Name(), guard.Place()))
 			c.add(found)
 			return
 		}
@@ -152,10 +153,11 @@ func (c *siteChecker) askIdleAndFull(pass *crawl.Pass, o *crawl.Outcome, target 
 }
 
 func (c *siteChecker) askedAgain(answer *model.Answer, target string) occurrence {
-	f := faultAt(c.testForAskingAgain(answer), ExemptionTooWide, func() string { return message.ExemptionAsksAgain(target) })
-	f.Remedy = message.ExemptionStopAskingRemedy
+	f := faultAt(c.testForAskingAgain(answer), ExemptionTooWide,
+		message.New("nginx asks again for %s after a limit has refused it, so that URL has no limit.", target))
+	f.Remedy = message.New(`Delete the lines that ask again, and run "crawlbrake fix". It gives the crawler files a budget of their own.`)
 	if slices.ContainsFunc(c.site.Server.Children, func(location *model.Scope) bool { return location.AskAgainGuard() == f.at }) {
-		f.Remedy = message.ExemptionFixReplaces
+		f.Remedy = message.New(`"crawlbrake fix" replaces these lines, and gives the crawler files a budget of their own.`)
 	}
 	return occurrence{fault: f, paths: []string{target}}
 }
@@ -180,3 +182,5 @@ func (c *siteChecker) testForAskingAgain(answer *model.Answer) *conf.Directive {
 	}
 	return page.At
 }
+
+var sayExemptionBypassCost = message.New("Anyone who fills the limit can reach a part of the site that is meant to be closed.")

@@ -112,12 +112,14 @@ func checkOne(config *model.Config, options Options) *Result {
 			all.addSite(site, reports[i])
 		}
 		if reports[i] != nil && reports[i].isBehindCDN {
-			result.Notices = union(result.Notices, []string{message.CheckAskedThroughCDN(site.Name)})
+			result.Notices = union(result.Notices, []string{message.Sprintf("%s admits only its CDN, so the crawlers were taken to come "+
+				"through that CDN.", site.Name)})
 		}
 		if !site.Shadowed {
 			continue
 		}
-		result.Notices = append(result.Notices, message.CheckServerSkipped(site.Server.Block.Place()))
+		result.Notices = append(result.Notices,
+			message.Sprintf("The server at %s was skipped, because other servers take all of its requests.", site.Server.Block.Place()))
 		for _, gap := range site.Server.Gaps {
 			if gap.Kind == model.HiddenConfig { // it may hold a server_name or a listen
 				all.addUnknown(unknown{Problem: gap.Problem}, site.Name)
@@ -148,11 +150,11 @@ func (r *Result) shutsOut(name string) bool {
 func noSiteReason(config *model.Config, host string) string {
 	switch {
 	case len(config.Servers) == 0:
-		return message.CheckNoServer()
+		return message.Sprintf("These files hold no server block, so there is no site to check.")
 	case host != "":
-		return message.CheckNoServerForHost(host)
+		return message.Sprintf("No server has the name %s, and the default server only refuses or redirects.", host)
 	}
-	return message.CheckOnlyCatchAlls()
+	return message.Sprintf("The only servers here are catch-alls that refuse or redirect, so there is no site to check.")
 }
 
 // A checker holds what the checks of all sites share.

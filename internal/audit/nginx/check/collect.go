@@ -181,7 +181,7 @@ func (m *mergedFault) finding() rules.Finding {
 	f.Unless = message.Join(f.Unless, unless(m.presumed))
 	f.Fixable = f.Fixable && !m.leftByFix
 	if f.Fixable && m.owner != nil {
-		f.Remedy = message.Join(f.Remedy, m.owner.Advice(), message.CheckFixPrintsLines())
+		f.Remedy = message.Join(f.Remedy, m.owner.Advice(), message.Sprintf(`"crawlbrake fix" prints the lines.`))
 		f.Fixable = m.editable
 	}
 	for _, c := range m.crawlers {

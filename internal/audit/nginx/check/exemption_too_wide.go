@@ -17,10 +17,12 @@ var ExemptionTooWide = &rules.Rule{
 	Name:     "exemption-too-wide",
 	Rank:     170,
 	Severity: rules.Warning,
-	Summary:  message.ExemptionTooWideSummary,
-	Detail:   message.ExemptionTooWideDetail,
-	Cost:     message.ExemptionTooWideCost,
-	Remedy:   message.ExemptionTooWideRemedy,
+	Summary:  message.New("An exemption for crawler files lets too much through"),
+	Detail: message.New("It is tried with URLs such as /robots.txt?s=x and /robots.txt/../search, and reported if one gets to the " +
+		"application or to a page. Where nginx asks again after a refusal, any URL that then reaches the application is reported. " +
+		"It is an error if a request gets past deny, a password or internal, or if a cache can give one user's feed to another."),
+	Cost:   message.New("Anyone can use such a URL to load the site without a limit."),
+	Remedy: message.New("Match the whole of $request_uri, anchored at both ends."),
 }
 
 // lookalikes are pages that a careless exemption for a crawler file takes in.
@@ -70,10 +72,16 @@ func judgeCacheForFiles(c *siteChecker, scope *model.Scope) {
 	if len(paths) == 0 {
 		return
 	}
-	f := faultAt(cache, ExemptionTooWide, func() string { return message.ExemptionCacheLeaks(message.ShortList(paths)) })
+	f := faultAt(cache, ExemptionTooWide, func() string {
+		return message.Sprintf("These lines cache %s for everyone, even if the application marks the answer as private.",
+			message.ShortList(paths))
+	})
 	f.Severity = rules.Error
-	f.Cost = message.ExemptionCacheLeaksCost
-	f.Remedy = func() string { return message.ExemptionCacheLeaksRemedy(ignores.String(), ignores.Place()) }
+	f.Cost = message.New("A stranger can get the feed of a user who is signed in.")
+	f.Remedy = func() string {
+		return message.Sprintf(`Delete this line, and the "%s" at %s. Then run "crawlbrake fix", which limits these files without a cache.`,
+			ignores.String(), ignores.Place())
+	}
 	c.add(occurrence{fault: f, paths: paths})
 }
 
@@ -102,7 +110,7 @@ func (c *siteChecker) tryExemption(pass *crawl.Pass, visit *crawl.Visit, zones [
 		if at == nil || !isLoad {
 			continue
 		}
-		f := faultAt(at, ExemptionTooWide, func() string { return message.ExemptionAlsoCovers(path, target) })
+		f := faultAt(at, ExemptionTooWide, message.New("The exemption for %s also lets %s through without a limit.", path, target))
 		c.add(occurrence{fault: f, paths: []string{target}})
 	}
 }

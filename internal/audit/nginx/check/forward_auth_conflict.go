@@ -15,10 +15,12 @@ var ForwardAuthConflict = &rules.Rule{
 	Name:     "forward-auth-conflict",
 	Rank:     210,
 	Severity: rules.Error,
-	Summary:  message.ForwardAuthConflictSummary,
-	Detail:   message.ForwardAuthConflictDetail,
-	Cost:     message.ForwardAuthConflictCost,
-	Remedy:   message.ForwardAuthConflictRemedy,
+	Summary:  message.New("The forward-auth snippet undoes another part of the config"),
+	Detail: message.New(`The lines of "crawlbrake snippet nginx" meet "satisfy any", replace another auth_request or its sign-in page, ` +
+		`or come after a rewrite that takes their subrequest. ` +
+		`It is a warning if their error_page only hides another one, or hides the body of a 401 from the application.`),
+	Cost:   message.New("What was closed is open to everyone, crawlers included."),
+	Remedy: message.New("Keep the snippet out of the blocks that have access rules of their own."),
 }
 
 // judgeSnippetInScope finds what the forward-auth snippet does to the rest of a scope.
@@ -28,17 +30,26 @@ func judgeSnippetInScope(c *siteChecker, scope *model.Scope) {
 	}
 	if clash := scope.AuthClash; clash != nil {
 		other := clash.Other
-		f := faultAt(clash.Ours, ForwardAuthConflict, func() string { return message.SnippetDisplaces(other.String(), other.Place()) })
+		f := faultAt(clash.Ours, ForwardAuthConflict, func() string {
+			return message.Sprintf("This line displaces the %s at %s, so that check is not made here.", other.String(), other.Place())
+		})
 		if clash.SameBlock {
-			f.Message = func() string { return message.SnippetDuplicates(other.String(), other.Place()) }
+			f.Message = func() string {
+				return message.Sprintf("This block also has the %s at %s, and nginx allows only one.", other.String(), other.Place())
+			}
 			f.Cost = InvalidLimit.Cost
 		}
-		f.Remedy = message.SnippetOneAuthRemedy
+		f.Remedy = message.New(`Keep one auth_request. ` +
+			`To have both checks, leave the snippet out and put "crawlbrake serve --upstream" between nginx and the application.`)
 		c.report(f)
 	}
 	if at := scope.OpenedBy(); at != nil && scope.AsksCrawlbrake() && scope.ReachesLimits() {
-		f := faultAt(at, ForwardAuthConflict, message.SnippetSatisfiesAny)
-		f.Remedy = func() string { return withLines(message.SnippetSatisfyRemedy(), "auth_request off;") }
+		f := faultAt(at, ForwardAuthConflict,
+			message.New(`With "satisfy any", every request that crawlbrake allows gets past deny and auth_basic.`))
+		f.Remedy = func() string {
+			return withLines(message.Sprintf(`Leave the snippet out of this server, or use "satisfy any" only in locations that have `+
+				`this line:`), "auth_request off;")
+		}
 		c.report(f)
 	}
 	if scope.ErrorPageFor(http.StatusUnauthorized).RefusesForCrawlbrake() {
@@ -60,17 +71,18 @@ func hiddenErrorPages(scope *model.Scope) (faults []fault) {
 		if !isSitesOwn(page) || !isFor401 && !isInherited {
 			continue
 		}
-		f := faultAt(page.At, ForwardAuthConflict, message.SnippetStopsInheriting)
+		f := faultAt(page.At, ForwardAuthConflict, message.New("The snippet's error_page stops the server from inheriting this one."))
 		f.Severity = rules.Warning
-		f.Cost = message.SnippetHiddenPageCost
-		f.Remedy = message.SnippetRepeatLineRemedy
+		f.Cost = message.New("Clients get nginx's own page in its place.")
+		f.Remedy = message.New("Repeat this line in the server block.")
 		if isFor401 {
-			f.Message = message.SnippetTakes401
-			f.Remedy = message.SnippetMoveLineRemedy
+			f.Message = message.New("The snippet's error_page takes each 401 before this one can.")
+			f.Remedy = message.New(`Move this line into the locations that need it. ` +
+				`Give each of them its own auth_request, or "auth_request off;".`)
 		}
 		if isFor401 && scope.AsksOtherService() {
 			f.Severity = rules.Error
-			f.Cost = message.SnippetNoSignInCost
+			f.Cost = message.New("A visitor whom the other auth_request denies gets a bare 401, and has no way to sign in.")
 		}
 		faults = append(faults, f)
 	}
@@ -83,10 +95,17 @@ func hiddenBackendErrors(scope *model.Scope) []fault {
 	if at == nil {
 		return nil
 	}
-	f := faultAt(at, ForwardAuthConflict, message.SnippetReplacesBody)
+	f := faultAt(at, ForwardAuthConflict,
+		message.New("With this setting on, the snippet's error_page replaces the body of the application's own 401."))
 	f.Severity = rules.Warning
-	f.Cost = func() string { return message.Join(message.SnippetHiddenPageCost(), message.SnippetBodyCost()) }
-	f.Remedy = func() string { return withLines(message.SnippetInterceptRemedy(), at.Name()+" off;") }
+	f.Cost = func() string {
+		return message.Join(message.Sprintf("Clients get nginx's own page in its place."),
+			message.Sprintf("An API's clients may need that body."))
+	}
+	f.Remedy = func() string {
+		return withLines(message.Sprintf("If the application sends 401 with a body that matters, set this in its location, in place of "+
+			"any such line there:"), at.Name()+" off;")
+	}
 	return []fault{f}
 }
 
@@ -95,9 +114,10 @@ func judgeSnippetSubrequest(_ *siteChecker, _ *crawl.Pass, _ *crawl.Visit, o *cr
 	if o.Idle.QuestionLost == nil {
 		return nil
 	}
-	f := faultAt(o.Idle.QuestionLost, ForwardAuthConflict, message.SnippetSubrequestLost)
-	f.Cost = message.SnippetSubrequestLostCost
-	f.Remedy = message.SnippetSubrequestLostRemedy
+	f := faultAt(o.Idle.QuestionLost, ForwardAuthConflict,
+		message.New("The subrequest for crawlbrake does not get to the snippet's location. This happens when a rewrite comes first."))
+	f.Cost = message.New("Nothing is limited. If the location that answers instead gives an error, the request ends as 500.")
+	f.Remedy = message.New("Include the whole snippet at the top of the server block, above any rewrite, return or if.")
 	f.appliesTo = asksCrawlbrake
 	return []fault{f}
 }

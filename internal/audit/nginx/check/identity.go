@@ -56,7 +56,7 @@ func describeAgents(engine *crawler.Crawler, agents []crawler.Agent) string {
 	for i, agent := range agents {
 		names[i] = agent.Name
 	}
-	return message.CheckAffectsAgents(engine.Name, message.List(names))
+	return message.Sprintf("Among the user agents of %s, this affects %s.", engine.Name, message.List(names))
 }
 
 func describeAddresses(engine *crawler.Crawler, classes []*crawl.AddressClass) string {
@@ -74,10 +74,12 @@ func describeAddresses(engine *crawler.Crawler, classes []*crawl.AddressClass) s
 	}
 	var sentences []string
 	if exampleIPv4 != "" {
-		sentences = append(sentences, message.CheckAffectsAddresses(int(count.Int64()), engine.Name, exampleIPv4))
+		sentences = append(sentences,
+			message.Plural("This affects %d address of %s: %s.",
+				"This affects %d addresses of %s, such as %s.", int(count.Int64()), engine.Name, exampleIPv4))
 	}
 	if exampleIPv6 != "" {
-		sentences = append(sentences, message.CheckAffectsIPv6(engine.Name, exampleIPv6))
+		sentences = append(sentences, message.Sprintf("This affects IPv6 addresses of %s, such as %s.", engine.Name, exampleIPv6))
 	}
 	return message.Join(sentences...)
 }

@@ -38,8 +38,9 @@ func (c *siteChecker) observeIdle(pass *crawl.Pass, visit *crawl.Visit, o *crawl
 	again.Response = &rules.Response{Status: o.ServedAgain.Status, Header: o.ServedAgain.Header, Cause: rules.CauseOther}
 	faults = c.judgeServed(again, o.ServedAgain)
 	for i := range faults {
-		faults[i].Explain(func() string { return message.CheckWhenAskedAgain(again.URL.Path) })
-		faults[i].Remedy = message.CheckAskedAgainRemedy
+		faults[i].Explain(message.New("This happens when nginx asks again for %s after a limit has refused it.", again.URL.Path))
+		faults[i].Remedy = message.New("A request that is asked again still counts as REJECTED. " +
+			"Delete this line, and send Retry-After only from the named location that makes the refusal.")
 	}
 	return faults
 }
@@ -90,7 +91,7 @@ func describeIf(block *conf.Directive) string {
 	case block == nil:
 		return ""
 	case len(block.String()) > longest:
-		return message.CheckBecauseOfIfAt(message.Code(block.Line))
+		return message.Sprintf(`The cause is the "if" at line %v.`, message.Code(block.Line))
 	}
-	return message.CheckBecauseOfIf(block.String())
+	return message.Sprintf("The cause is this condition: %s.", block.String())
 }

@@ -11,10 +11,10 @@ var InvalidLimit = &rules.Rule{
 	Name:     "invalid-limit",
 	Rank:     200,
 	Severity: rules.Error,
-	Summary:  message.InvalidLimitSummary,
-	Detail:   message.InvalidLimitDetail,
-	Cost:     message.InvalidLimitCost,
-	Remedy:   message.InvalidLimitRemedy,
+	Summary:  message.New("nginx would refuse a limiter line"),
+	Detail:   message.New(`Examples are an unknown zone, a bad rate, and "limit_req off" on a server that is not Tengine.`),
+	Cost:     message.New("A reload fails, and the old config keeps running. At the next restart, nginx does not start."),
+	Remedy:   message.New(`Correct the line, and run "nginx -t".`),
 }
 
 func judgeInvalidLimit(config *model.Config) (faults []fault) {

@@ -113,17 +113,17 @@ func (c *siteChecker) whyShared(count model.Count) string {
 	hint := c.proxyHints.of(c.site.Server)
 	switch {
 	case crawl.IsShared(count):
-		return message.CheckKeyIsConstant(zone.At.Raw(zone.Key))
+		return message.Sprintf("Its key, %s, is the same for every client.", zone.At.Raw(zone.Key))
 	case count.KeyFrom&model.FromClient != model.FromAddress, len(realIP.Trusted.Items) > 0:
 		return ""
 	case realIP.HeaderAt != nil:
-		return message.CheckKeyTrustsNoProxy(realIP.HeaderAt.Place())
+		return message.Sprintf("The real_ip_header at %s does nothing without set_real_ip_from.", realIP.HeaderAt.Place())
 	case c.isLocalOnly():
-		return message.CheckKeyIsLocalProxy()
+		return message.Sprintf("The server listens only on this machine, so every request has the address of the proxy in front.")
 	case c.ignoresProxyProtocol(zone):
-		return message.CheckKeyIsBalancer()
+		return message.Sprintf("The server uses the PROXY protocol without real_ip, so every request has the load balancer's address.")
 	case hint != nil:
-		return message.CheckKeyIsCDN(hint.Place())
+		return message.Sprintf("The line at %s shows a CDN or proxy in front, and no real_ip setting restores the client IP.", hint.Place())
 	}
 	return ""
 }

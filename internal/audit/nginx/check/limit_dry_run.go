@@ -16,10 +16,10 @@ var LimitDryRun = &rules.Rule{
 	Name:     "limit-dry-run",
 	Rank:     135,
 	Severity: rules.Note,
-	Summary:  message.LimitDryRunSummary,
-	Detail:   message.LimitDryRunDetail,
-	Cost:     message.LimitDryRunCost,
-	Remedy:   message.LimitDryRunRemedy,
+	Summary:  message.New("A limit is a dry run, and refuses nothing yet"),
+	Detail:   message.New("limit_req_dry_run or limit_conn_dry_run is on. The finding says what search crawlers would get once it is off."),
+	Cost:     message.New("There is no cost now. The other rules do not judge what this limit would refuse."),
+	Remedy:   message.New(`Before you end the dry run, turn it off in a copy of the config, and run "crawlbrake check" on that copy.`),
 }
 
 // A dryRun is what one limit would do to a pass once it is on.
@@ -80,18 +80,21 @@ func (c *siteChecker) tryDryRun(d *dryRun, pass *crawl.Pass, visit *crawl.Visit,
 }
 
 func (d *dryRun) describe() string {
-	sentences := []string{message.DryRunNow(d.limit.Zone.Name)}
+	sentences := []string{message.Sprintf("The limit of zone %s is a dry run, so it refuses nothing yet.", d.limit.Zone.Name)}
 	if d.isPartial {
-		sentences[0] = message.DryRunInPart(d.limit.Zone.Name)
+		sentences[0] = message.Sprintf("The limit of zone %s is a dry run on some paths.", d.limit.Zone.Name)
 	}
 	if d.robots != nil {
-		sentences = append(sentences, message.DryRunRobots(rules.StatusName(d.robots.Status)))
+		sentences = append(sentences,
+			message.Sprintf("Once it is on, other requests can fill it, and robots.txt then gets %s.", rules.StatusName(d.robots.Status)))
 	}
 	if d.page != nil {
-		sentences = append(sentences, message.DryRunPages(rules.StatusName(d.page.Status), d.path))
+		sentences = append(sentences,
+			message.Sprintf("Once it is on, a search crawler that exceeds it gets %s for pages such as %s.",
+				rules.StatusName(d.page.Status), d.path))
 	}
 	if d.robots == nil && d.page == nil {
-		sentences = append(sentences, message.DryRunNoCrawler())
+		sentences = append(sentences, message.Sprintf("Once it is on, it will refuse no page that a search crawler needs."))
 	}
 	return message.Join(append(sentences, describeSize(d.limit))...)
 }
@@ -102,13 +105,14 @@ func describeSize(limit *model.Limit) string {
 	case limit.Templated:
 		return ""
 	case limit.Zone.Kind == model.Connections:
-		return message.DryRunConnections(limit.Capacity)
+		return message.Plural("It allows %d connection at a time.", "It allows %d connections at a time.", limit.Capacity)
 	case rate == 0:
 		return ""
 	case limit.Burst() == 0:
-		return message.DryRunNoBurst(rate.String(), message.Duration(rate.Drain(1)))
+		return message.Sprintf("With no burst, %s means one request in %s; a second one in that time is refused.",
+			rate.String(), message.Duration(rate.Drain(1)))
 	}
-	return message.DryRunBurst(rate.String(), limit.Burst())
+	return message.Sprintf("It allows %s, with a burst of %d.", rate.String(), limit.Burst())
 }
 
 // dryRunsOf returns the limits that are a dry run wherever they apply on the sites that were checked.

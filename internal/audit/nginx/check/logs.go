@@ -48,7 +48,7 @@ func (c *siteChecker) observeLogFormat(count model.Count) {
 	for _, f := range judgeAt(at, &rules.Observation{Logging: &rules.Logging{LacksVariable: "$" + variable}}) {
 		f.general = !hasOwnFormat
 		if f.general && c.config.IsFragment() {
-			f.Explain(message.CheckMayBeSetElsewhere)
+			f.Explain(sayMayBeSetElsewhere)
 		}
 		c.report(f)
 	}
@@ -60,3 +60,5 @@ func logOff(s *model.Scope) *conf.Directive {
 	}
 	return nil
 }
+
+var sayMayBeSetElsewhere = message.New("The http block may change this, but it is not in these files.")

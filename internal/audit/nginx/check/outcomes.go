@@ -137,11 +137,11 @@ func (c *condition) onlyIf() string {
 	for i, a := range c.assumed {
 		switch {
 		case !a.IsFile():
-			sentences[i] = message.Join(message.CheckOnlyIfAssumed(), a.String())
+			sentences[i] = message.Join(message.Sprintf("This applies only in the following case."), a.String())
 		case a.Holds:
-			sentences[i] = message.CheckOnlyIfExists(a.Claim.Path())
+			sentences[i] = message.Sprintf("This applies only if %s exists.", a.Claim.Path())
 		default:
-			sentences[i] = message.CheckOnlyIfMissing(a.Claim.Path())
+			sentences[i] = message.Sprintf("This applies only if %s is missing.", a.Claim.Path())
 		}
 	}
 	return message.Join(sentences...)
@@ -153,9 +153,9 @@ func (c *condition) otherwise(rule *rules.Rule) string {
 	refusal := cmp.Or(c.clean.Refused[model.Requests], c.clean.Refused[model.Connections])
 	switch {
 	case rule == rules.RobotsLimited || rule == rules.CrawlerFileLimited || rule == rules.CrawlThrottled:
-		return message.CheckOtherwiseNeverRefused(c.target, idle)
+		return message.Sprintf("Otherwise %s gets %s, even when the site is busy.", c.target, idle)
 	case refusal == nil || rule == rules.RobotsBlocked || rule == rules.CrawlerBlocked:
-		return message.CheckOtherwiseGets(c.target, idle)
+		return message.Sprintf("Otherwise %s gets %s.", c.target, idle)
 	}
-	return message.CheckOtherwiseRefusal(rules.StatusName(refusal.Status))
+	return message.Sprintf("Otherwise a refusal ends as %s, without this fault.", rules.StatusName(refusal.Status))
 }

@@ -66,15 +66,17 @@ func unless(presumed []model.Assumption) string {
 	sentences := make([]string, len(presumed))
 	for i, a := range presumed {
 		if zone, ok := a.ZoneElsewhere(); ok {
-			sentences[i] = message.UnlessZoneExempts(zone)
+			sentences[i] = message.Sprintf("This does not apply if zone %s has an empty key for this request. "+
+				"The zone is defined outside these files, and most zones count every request of an address.", zone)
 			continue
 		}
 		if variable, ok := a.Unlisted(); ok {
-			sentences[i] = message.UnlessListed(variable)
+			sentences[i] = message.Sprintf("This does not apply if the crawler is in the list from which the template fills $%s.", variable)
 			continue
 		}
 		a.Holds = !a.Holds
-		sentences[i] = message.Join(message.UnlessAllRedirected(), a.String())
+		sentences[i] = message.Join(message.Sprintf("This does not apply in the following case, in which the server redirects its "+
+			"pages too."), a.String())
 	}
 	return message.Join(sentences...)
 }

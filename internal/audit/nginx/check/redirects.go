@@ -42,7 +42,7 @@ func (c *siteChecker) judgeRobotsChain(f fetch) []fault {
 	response.Gate = c.gateOf(f, response.Body)
 	observation.Response = response
 	for _, found := range c.judgeRedirect(causeOf(f.Hops[len(f.Hops)-2].Idle), observation) {
-		found.Remedy = message.CheckRedirectedRobotsRemedy
+		found.Remedy = sayRedirectedRobotsRemedy
 		faults = append(faults, found)
 	}
 	return faults
@@ -95,7 +95,7 @@ func (c *siteChecker) judgeLimitsOnTheWay(pass *crawl.Pass, visit *crawl.Visit, 
 			observation.Limit = limitOf(count)
 			c.findFiller(visit, count, observation.Limit)
 			for _, f := range faultsOf(rules.RobotsLimited, judgeAt(causeOf(chain.Hops[0].Idle), observation)) {
-				f.Remedy = message.CheckRedirectedRobotsRemedy
+				f.Remedy = sayRedirectedRobotsRemedy
 				faults = append(faults, f)
 			}
 		}
@@ -110,3 +110,6 @@ func nameOfHop(first, hop crawl.Hop) string {
 	}
 	return hop.Request.Host + hop.Request.Target
 }
+
+var sayRedirectedRobotsRemedy = message.New("Answer robots.txt without a redirect: with its rules as plain text, or with 404 if there " +
+	"are none.")

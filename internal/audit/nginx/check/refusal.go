@@ -137,7 +137,9 @@ func explainPassword(f *fault, path string, idle *model.Answer) {
 		return
 	}
 	f.leftByFix = true
-	f.Remedy = func() string { return message.CheckBehindPasswordRemedy(path) }
+	f.Remedy = message.New(`%s is behind a password, so "crawlbrake fix" leaves its limit in place. `+
+		`If crawlers should read it, write "auth_basic off;" or "auth_request off;" in a location of its own, and then run "crawlbrake `+
+		`fix". If the site is meant to be private, silence the finding with a comment.`, path)
 }
 
 // isCertain reports whether the header at fault can be known. If it cannot, an error becomes an unknown.
@@ -157,7 +159,8 @@ func (c *siteChecker) addUnknownCacheHeaders(answer *model.Answer) {
 			continue
 		}
 		atStake := func() string {
-			return message.Join(message.CheckAtStake(rule.Name), message.CheckMayAllowCaching(name))
+			return message.Join(message.Sprintf("The rule %s may be broken.", rule.Name),
+				message.Sprintf("The %s header of a refusal may allow caching.", name))
 		}
 		c.addUnknown(unknown{Problem: *problem, atStake: atStake, severity: rule.Severity})
 	}
@@ -181,13 +184,13 @@ func (c *siteChecker) explainStatus(f *fault, answer *model.Answer) {
 	f.general = f.at == answer.RefusedBy.Limit.At
 	switch {
 	case f.general && c.config.IsFragment():
-		f.Explain(func() string { return message.CheckStatusNotSet(name + "_status") })
+		f.Explain(message.New("These files do not set %s.", name+"_status"))
 	case f.general:
-		f.Explain(message.CheckStatusIsDefault)
+		f.Explain(message.New("That is nginx's default."))
 	case name == "error_page" && answer.Source == model.BuiltInPage && answer.Status >= http.StatusBadRequest:
-		f.Explain(message.CheckErrorPageFails)
+		f.Explain(message.New("The cause is that this error page cannot be served."))
 	case name == "error_page":
-		f.Explain(message.CheckErrorPageIsCause)
+		f.Explain(message.New("The cause is this error_page."))
 	}
 }
 
@@ -198,9 +201,9 @@ func (c *siteChecker) explainNoRetryAfter(f *fault, answer *model.Answer) {
 	if i := slices.IndexFunc(headers.Items, isRetryAfter); i >= 0 {
 		f.at = headers.Items[i].At
 		if headers.Items[i].Always {
-			f.Explain(message.CheckHeaderIsEmpty)
+			f.Explain(message.New("The value in this line is empty for a refusal."))
 		} else {
-			f.Explain(message.CheckHeaderLacksAlways)
+			f.Explain(message.New(`Without "always", this add_header applies only to successes and redirects.`))
 		}
 		return
 	}
@@ -208,13 +211,13 @@ func (c *siteChecker) explainNoRetryAfter(f *fault, answer *model.Answer) {
 		if i := slices.IndexFunc(scope.Headers.Items, isRetryAfter); i >= 0 {
 			hidden := scope.Headers.Items[i].At
 			f.at = headers.Items[0].At
-			f.Explain(func() string { return message.CheckHeaderNotInherited(hidden.Place()) })
+			f.Explain(message.New("This add_header stops the block from inheriting the one at %s.", hidden.Place()))
 			return
 		}
 	}
 	f.at = answer.RefusedBy.Limit.At
 	f.general = true
 	if c.config.IsFragment() {
-		f.Explain(message.CheckMayBeSetElsewhere)
+		f.Explain(sayMayBeSetElsewhere)
 	}
 }

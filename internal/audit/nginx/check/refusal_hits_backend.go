@@ -15,10 +15,10 @@ var RefusalHitsBackend = &rules.Rule{
 	Rank:     120,
 	Severity: rules.Warning,
 	Fixable:  true,
-	Summary:  message.RefusalHitsBackendSummary,
-	Detail:   message.RefusalHitsBackendDetail,
-	Cost:     message.RefusalHitsBackendCost,
-	Remedy:   message.RefusalHitsBackendRemedy,
+	Summary:  message.New("The error page is made by the application"),
+	Detail:   message.New("An error_page for the refusal's status leads to proxy_pass, fastcgi_pass or the like."),
+	Cost:     message.New("Each refused request still loads the application, so the limit does not protect it."),
+	Remedy:   message.New("Serve the refusal from nginx itself, as a static file or a return."),
 }
 
 func judgeRefusalHitsBackend(_ *siteChecker, _ *crawl.Pass, _ *crawl.Visit, o *crawl.Outcome) (faults []fault) {
@@ -27,9 +27,8 @@ func judgeRefusalHitsBackend(_ *siteChecker, _ *crawl.Pass, _ *crawl.Visit, o *c
 			continue
 		}
 		handler := answer.Handler
-		f := faultAt(cmp.Or(answer.ErrorPage, handler), RefusalHitsBackend, func() string {
-			return message.RefusalMadeByBackend(handler.Name(), handler.Place())
-		})
+		f := faultAt(cmp.Or(answer.ErrorPage, handler), RefusalHitsBackend,
+			message.New("The application makes the page for a refusal, through the %s at %s.", handler.Name(), handler.Place()))
 		f.appliesTo = isRefusable
 		faults = append(faults, f)
 	}

@@ -50,7 +50,7 @@ func unknownOfFailed(rendering conf.Rendering) *rules.Unknown {
 	if foreign := (*conf.Foreign)(nil); errors.As(rendering.Err, &foreign) {
 		u = unknownOfSkipped(foreign.Skipped)
 	}
-	u.Reason = message.Join(u.Reason, message.CheckWhenRendered(describeChoices(rendering.Choices)))
+	u.Reason = message.Join(u.Reason, message.Sprintf("This happens when, in the template, %s.", describeChoices(rendering.Choices)))
 	return &u
 }
 
@@ -85,7 +85,7 @@ func (r *Result) addCondition(f *rules.Finding, all []checkedRendering) {
 		return
 	}
 	when := describeChoices(decidingChoices(with[0].choices, without))
-	f.OnlyIf = message.Join(message.CheckWhenRendered(when), f.OnlyIf)
+	f.OnlyIf = message.Join(message.Sprintf("This happens when, in the template, %s.", when), f.OnlyIf)
 	// A limit is written to be used, so a rendering that merely lacks it, or that shuts the site, does not excuse it.
 	isLimit := with[0].usesLimitAt(f.Place)
 	excuses := func(other checkedRendering) bool {
@@ -94,7 +94,8 @@ func (r *Result) addCondition(f *rules.Finding, all []checkedRendering) {
 	if f.Severity == rules.Error && slices.ContainsFunc(without, excuses) {
 		f.Severity = rules.Warning
 		r.addUnknown(rules.Unknown{
-			Reason:  message.CheckTemplateDecides(when),
+			Reason: message.Sprintf("There is an error when, in the template, %s. "+
+				"Give the real values with --var NAME=VALUE, or check the rendered file.", when),
 			Place:   f.Place,
 			AtStake: f.Message,
 			Stake:   rules.ErrorAtStake,
@@ -107,9 +108,9 @@ func describeChoices(choices []conf.Choice) string {
 	var conditions []string
 	for _, choice := range choices {
 		if choice.Holds {
-			conditions = append(conditions, message.CheckConditionTrue(choice.Condition))
+			conditions = append(conditions, message.Sprintf(`"%s" is true`, choice.Condition))
 		} else {
-			conditions = append(conditions, message.CheckConditionFalse(choice.Condition))
+			conditions = append(conditions, message.Sprintf(`"%s" is false`, choice.Condition))
 		}
 	}
 	return message.List(conditions)

@@ -98,14 +98,15 @@ func (c *siteChecker) explainHTML(f *fault, hop crawl.Hop) {
 	if answer.Source != model.File {
 		return
 	}
-	f.Explain(func() string { return message.CheckSendsFile(answer.Content) })
+	f.Explain(message.New("nginx sends the file %s.", answer.Content))
 	if answer.URI == hop.Request.Target {
 		return
 	}
 	f.at = cmp.Or(answer.ErrorPage, c.lastRedirect(hop), f.at)
 	if f.at.Name() == "try_files" {
 		f.Remedy = func() string {
-			return withLines(message.CheckHTMLRobotsRemedy(), "location = /robots.txt { try_files $uri =404; }")
+			return withLines(message.Sprintf("Put a robots.txt in the document root. "+
+				"If the site needs no rules, add this location, which answers 404:"), "location = /robots.txt { try_files $uri =404; }")
 		}
 	}
 }

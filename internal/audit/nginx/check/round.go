@@ -53,9 +53,9 @@ func (r round) play(session *model.Session, server *model.Server, count model.Co
 	idle := world.Ask(server, request, nil)
 	admitted := rules.Turn{Path: filler.Target, IsPage: filler.IsPage(), Count: load[i].Requests, Status: idle.Status}
 	if zone.Kind == model.Connections {
-		admitted.Remark = message.CheckRoundStillSending()
+		admitted.Remark = message.Sprintf("still being sent")
 	} else if isQueue(count.Limit) && zone.Rate > 0 {
-		admitted.Remark = message.CheckRoundQueued(message.Duration(longestWait(count.Limit)))
+		admitted.Remark = message.Sprintf("after up to %s in the queue", message.Duration(longestWait(count.Limit)))
 	}
 	played := &rules.Round{Crawler: r.pass.Clients[0].Name, Host: r.host, Turns: []rules.Turn{admitted}}
 	for _, probe := range r.probes {

@@ -68,8 +68,9 @@ func cacheValidRemedy(at *conf.Directive) string {
 		}
 	}
 	if len(kept) == 0 {
-		return message.CheckDeleteLine()
+		return message.Sprintf("Delete this line.")
 	}
 	duration := at.Raw(at.Args[len(at.Args)-1])
-	return withLines(message.CheckCacheValidRemedy(), fmt.Sprintf("%s %s %s;", at.Name(), strings.Join(kept, " "), duration))
+	return withLines(message.Sprintf("List only the statuses that may be shared:"), fmt.Sprintf("%s %s %s;", at.Name(), strings.Join(kept,
+		" "), duration))
 }

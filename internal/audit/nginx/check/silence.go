@@ -53,12 +53,15 @@ func newSilencer(source *conf.Config) *silencer {
 
 func (s *silencer) add(words []string, place string, file *conf.File, line int) {
 	if len(words) < 2 || strings.Trim(strings.Join(words[1:], ""), "-:") == "" {
-		s.mistakes = append(s.mistakes, message.CheckIgnoreIncomplete(place))
+		s.mistakes = append(s.mistakes,
+			message.Sprintf(`The comment at %s silences nothing, because it needs a rule and a reason: "# crawlbrake:ignore RULE REASON".`,
+				place))
 		return
 	}
 	for rule := range strings.SplitSeq(strings.TrimSuffix(words[0], ":"), ",") {
 		if rule != UnknownRule && RuleNamed(rule) == nil {
-			s.mistakes = append(s.mistakes, message.CheckIgnoreUnknownRule(place, strconv.Quote(rule)))
+			s.mistakes = append(s.mistakes,
+				message.Sprintf("The comment at %s silences nothing, because there is no rule %s.", place, strconv.Quote(rule)))
 			continue
 		}
 		comment := &silence{rule: rule, place: place}
@@ -92,7 +95,8 @@ func (s *silencer) notices(sawAllSites bool) []string {
 	notices := s.mistakes
 	for _, comment := range s.comments {
 		if sawAllSites && !comment.used {
-			notices = append(notices, message.CheckIgnoreUnused(comment.place, comment.rule))
+			notices = append(notices,
+				message.Sprintf("The comment at %s silences nothing, because there is no %s here.", comment.place, comment.rule))
 		}
 	}
 	return notices

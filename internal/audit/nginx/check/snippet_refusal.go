@@ -30,7 +30,7 @@ func (c *siteChecker) observeSnippetRefusal(pass *crawl.Pass, visit *crawl.Visit
 	}
 	for _, f := range judgeAt(answer.Cause, observation) {
 		f.appliesTo = asksCrawlbrake
-		f.Explain(message.SnippetWhenRefusing)
+		f.Explain(message.New("This happens when crawlbrake refuses a request."))
 		if !answer.Scope.InSnippet() {
 			// All faults of this answer have one cause, so the first stands for them.
 			explainMissedErrorPage(&f, answer)
@@ -38,7 +38,8 @@ func (c *siteChecker) observeSnippetRefusal(pass *crawl.Pass, visit *crawl.Visit
 		}
 		if headerProblem(answer, f.Header) == nil {
 			f.at = cmp.Or(headerSource(answer, f.Header), f.at)
-			f.Remedy = message.SnippetKeepLocationRemedy
+			f.Remedy = message.New("Keep this line from applying to the snippet's location @crawlbrake_refuse, and leave that location " +
+				"as it was printed.")
 			faults = append(faults, f)
 		}
 	}
@@ -48,17 +49,22 @@ func (c *siteChecker) observeSnippetRefusal(pass *crawl.Pass, visit *crawl.Visit
 // explainMissedErrorPage says why a refusal does not reach the snippet's error_page.
 func explainMissedErrorPage(f *fault, answer *model.Answer) {
 	f.at = answer.Scope.Block
-	f.Remedy = func() string { return withLines(message.SnippetErrorPageRemedy(), snippetErrorPage) }
+	f.Remedy = func() string {
+		return withLines(message.Sprintf("Write this above the other error_page lines of the block:"), snippetErrorPage)
+	}
 	switch page, own := answer.ErrorPage, answer.Scope.ErrorPages.Items; {
 	case page != nil && !model.AsksCrawlbrake(answer.FailedAt):
 		f.at = page
-		f.Explain(message.SnippetAskedInErrorPage)
-		f.Remedy = func() string { return withLines(message.SnippetRecursiveRemedy(), "recursive_error_pages on;") }
+		f.Explain(message.New("The cause is that nginx first asks crawlbrake within this error page."))
+		f.Remedy = func() string {
+			return withLines(message.Sprintf("Let a second error_page apply. Set this beside the line, in place of any such line there:"),
+				"recursive_error_pages on;")
+		}
 	case page != nil:
 		f.at = page
-		f.Explain(message.CheckErrorPageIsCause)
+		f.Explain(message.New("The cause is this error_page."))
 	case len(own) > 0:
 		f.at = own[0].At
-		f.Explain(message.SnippetNotInherited)
+		f.Explain(message.New("This error_page stops the block from inheriting the snippet's."))
 	}
 }

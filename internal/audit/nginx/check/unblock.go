@@ -28,26 +28,27 @@ func (c *siteChecker) blockRemedy(answer *model.Answer, blocked []*crawler.Crawl
 	case opener != "" && isRobots:
 		return openRobots(answer.Scope, at, opener)
 	case at.Name() == "deny":
-		return message.CheckAllowCrawlerRemedy()
+		return message.Sprintf("Remove the line, or allow the crawler's published addresses above it.")
 	case at.Name() == "return" && isRobots:
 		return c.passReturn(at, nil)
 	case at.Name() == "return":
 		return c.passReturn(at, blocked)
 	}
-	return message.CheckTraceRemedy()
+	return message.Sprintf(`Follow the request with "crawlbrake trace" to see where it goes wrong.`)
 }
 
 func openRobots(scope *model.Scope, at *conf.Directive, opener string) string {
 	var remedy string
 	switch {
 	case scope.Match.Kind != model.Exact || scope.Match.Text != endpoint.RobotsPath:
-		remedy = withLines(message.CheckOpenInNewLocation(), "location = /robots.txt { "+opener+" }")
+		remedy = withLines(message.Sprintf("Otherwise give robots.txt a location of its own, and add to it the root or proxy_pass that "+
+			"serves the file:"), "location = /robots.txt { "+opener+" }")
 	case slices.Contains(scope.Block.Block, at):
-		remedy = withLines(message.CheckOpenInPlace(), opener)
+		remedy = withLines(message.Sprintf("Otherwise write this in place of the line:"), opener)
 	default:
-		remedy = withLines(message.CheckOpenInLocation(scope.Block.Place()), opener)
+		remedy = withLines(message.Sprintf("Otherwise write this at the top of the location at %s:", scope.Block.Place()), opener)
 	}
-	return message.Join(message.CheckSilenceIfPrivate(), remedy)
+	return message.Join(message.Sprintf("If the site is meant to be private, silence the finding with a comment."), remedy)
 }
 
 // passReturn lets robots.txt past a return, and the search crawlers too if any were blocked.
@@ -74,19 +75,21 @@ func (c *siteChecker) passReturn(at *conf.Directive, blocked []*crawler.Crawler)
 	if replaced != at {
 		lines = []string{"set " + flag + " 0;", fmt.Sprintf("%s { set %s 1; }", replaced, flag)}
 	}
-	purpose := message.CheckLetRobotsPast()
+	purpose := message.Sprintf("Let robots.txt past.")
 	if len(blocked) > 0 {
-		purpose = message.CheckLetCrawlersPast()
+		purpose = message.Sprintf("Narrow the rule, or let robots.txt and the search crawlers past. " +
+			"Note that anyone can send their user agents.")
 		lines = append(lines, fmt.Sprintf(`if ($http_user_agent ~* "%s") { set %s 0; }`, searchAgents(blocked), flag))
 	}
 	lines = append(lines, fmt.Sprintf("if ($request_uri = /robots.txt) { set %s 0; }", flag))
 	decision := fmt.Sprintf("if (%s) { %s; }", flag, at)
 	if inServer {
-		return withLines(message.Join(purpose, message.CheckWriteInPlaceOf(replaced.Name())), append(lines, decision)...)
+		return withLines(message.Join(purpose, message.Sprintf(`Write these lines in place of the "%s":`, replaced.Name())),
+			append(lines, decision)...)
 	}
 	// In a location, an if that is true switches off try_files, so only the last one may stand there.
 	lines = slices.Concat([]string{"# at the top of the server block"}, lines, []string{"# in place of the " + replaced.Name(), decision})
-	return withLines(message.Join(purpose, message.CheckWriteLines()), lines...)
+	return withLines(message.Join(purpose, message.Sprintf("Write these lines:")), lines...)
 }
 
 // enginesStoppedBy returns the search crawlers whose request for a target fails at a directive.

@@ -13,8 +13,8 @@ import (
 // An unknown is something that the files do not show.
 type unknown struct {
 	model.Problem
-	atStake  func() string  // nil if no rule can be named
-	severity rules.Severity // of what is at stake
+	atStake  message.Message // nil if no rule can be named
+	severity rules.Severity  // of what is at stake
 }
 
 func (u unknown) stake() rules.Stake {
@@ -28,11 +28,14 @@ func (u unknown) stake() rules.Stake {
 }
 
 // atStake says that an unknown may hide a fault.
-func (f *fault) atStake() string { return message.Join(message.CheckAtStake(f.Rule.Name), f.Message()) }
+func (f *fault) atStake() string {
+	return message.Join(message.Sprintf("The rule %s may be broken.", f.Rule.Name), f.Message())
+}
 
 func (c *siteChecker) addUnknownsOf(visit *crawl.Visit) {
 	if !visit.Complete {
-		c.addProblem(model.Problem{At: c.site.Server.Block, Reason: message.CheckTooManyCombinations(visit.Target, model.MaxWorlds)})
+		c.addProblem(model.Problem{At: c.site.Server.Block, Reason: message.Sprintf("The answer for %s depends on more than %d "+
+			"combinations of things that cannot be seen.", visit.Target, model.MaxWorlds)})
 	}
 	for _, outcome := range visit.Outcomes {
 		for _, answer := range [...]*model.Answer{outcome.Idle, outcome.Refused[model.Requests], outcome.Refused[model.Connections]} {

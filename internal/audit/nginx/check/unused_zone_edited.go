@@ -15,10 +15,12 @@ var UnusedZoneEdited = &rules.Rule{
 	Name:     "unused-zone-edited",
 	Rank:     180,
 	Severity: rules.Warning,
-	Summary:  message.UnusedZoneEditedSummary,
-	Detail:   message.UnusedZoneEditedDetail,
-	Cost:     message.UnusedZoneEditedCost,
-	Remedy:   message.UnusedZoneEditedRemedy,
+	Summary:  message.New("A zone that fix replaced differs from the zone in force"),
+	Detail: message.New(`An earlier "crawlbrake fix" moved the limits from a zone NAME to NAME_pages, and left the old line. ` +
+		`The rule applies when no limit uses the old zone, and the two differ in rate, key or size.`),
+	Cost: message.New("An edit to the old line changes nothing, so the site is not limited as that line says."),
+	Remedy: message.New("Make the change in the zone that is in force. " +
+		"Then give the old line the same values, or delete it if no file names it."),
 }
 
 // judgeUnusedZoneEdited finds the zones that fix replaced, and that no longer agree with their successors.
@@ -44,7 +46,8 @@ func judgeUnusedZoneEdited(config *model.Config) (faults []fault) {
 		}
 		faults = append(faults, faultAt(old.At, UnusedZoneEdited, func() string {
 			successor := candidates[0]
-			replaced := message.ZoneWasReplaced(old.Name, successor.Name, successor.At.Place())
+			replaced := message.Sprintf("No limit uses zone %s, because zone %s at %s replaced it.",
+				old.Name, successor.Name, successor.At.Place())
 			return message.Join(replaced, zoneDifference(config, old, successor)())
 		}))
 	}
@@ -66,15 +69,18 @@ func wrappedKey(config *model.Config, zone *model.Zone) *conf.Directive {
 }
 
 // zoneDifference returns the sentence that says how an unused zone differs from its successor, or nil if they agree.
-func zoneDifference(config *model.Config, old, successor *model.Zone) func() string {
+func zoneDifference(config *model.Config, old, successor *model.Zone) message.Message {
 	key := wrappedKey(config, successor).Arg(0)
 	switch {
 	case old.Rate != successor.Rate && old.Rate > 0 && successor.Rate > 0:
-		return func() string { return message.ZoneRateDiffers(old.Rate.String(), successor.Rate.String()) }
+		return func() string {
+			return message.Sprintf("The rate %s in this line has no effect, and the rate in force is %s.",
+				old.Rate.String(), successor.Rate.String())
+		}
 	case old.Key.Text != key:
-		return func() string { return message.ZoneKeyDiffers(old.Key.Text, key) }
+		return message.New("The key %s in this line has no effect, and the key in force is %s.", old.Key.Text, key)
 	case !strings.EqualFold(old.Size, successor.Size):
-		return func() string { return message.ZoneSizeDiffers(old.Size, successor.Size) }
+		return message.New("The size %s in this line has no effect, and the size in force is %s.", old.Size, successor.Size)
 	}
 	return nil
 }

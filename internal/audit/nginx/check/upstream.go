@@ -42,7 +42,7 @@ func (c *siteChecker) observeUpstream(pass *crawl.Pass, visit *crawl.Visit, o *c
 		f.Remedy = func() string { return c.upstreamRemedy(o.Idle) }
 		if o.Idle.Scope.CachedBy(http.StatusOK) != nil {
 			f.Severity = rules.Warning
-			f.Explain(message.CheckUpstreamCached)
+			f.Explain(message.New("A fresh copy in the cache is still served."))
 		}
 	}
 	return faults
@@ -59,7 +59,7 @@ func (c *checker) upstreamRemedy(idle *model.Answer) string {
 	isPlain := scope.Match.Kind == model.Prefix && scope.Parent == scope.Server.Scope && len(scope.Children) == 0
 	if !isPlain || idle.URI != endpoint.RobotsPath || idle.Handler.Name() != "proxy_pass" || target != upstream.Name() ||
 		!slices.Contains(scope.Block.Block, idle.Handler) {
-		return message.CheckUpstreamRemedy()
+		return sayUpstreamRemedy()
 	}
 	name := strings.TrimPrefix(c.unusedVariable("$"+strings.ToLower(upstream.Name())+"-robots"), "$")
 	lines := []string{"# in the http block", "upstream " + name + " {"}
@@ -71,15 +71,18 @@ func (c *checker) upstreamRemedy(idle *model.Answer) string {
 	lines = append(lines, "}", "# in the server block", "location = /robots.txt {")
 	for _, d := range scope.Block.Block {
 		if d.HasBlock {
-			return message.CheckUpstreamRemedy()
+			return sayUpstreamRemedy()
 		}
 		if d != idle.Handler {
 			lines = append(lines, "    "+d.String()+";")
 		}
 	}
 	lines = append(lines, fmt.Sprintf("    proxy_pass %s://%s;", scheme, name), "}")
-	return withLines(message.CheckUpstreamRemedy(), lines...)
+	return withLines(sayUpstreamRemedy(), lines...)
 }
 
 // maxConns also matches resolve, which needs the zone that the copy lacks.
 var maxConns = regexp.MustCompile(` (?:max_conns=\d+|resolve\b)`)
+
+var sayUpstreamRemedy = message.New("Serve robots.txt from a file, or pass it to a second upstream that has the same servers without " +
+	"max_conns.")

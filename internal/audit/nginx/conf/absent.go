@@ -35,7 +35,8 @@ func (l *loader) presumeEmpty() {
 		for d := range Walk(root.Directives) {
 			if lacksFolder(d) && !needed[d] {
 				d.Unread.PresumedEmpty = true
-				l.notice(message.ConfPresumedEmpty(d.Unread.Path))
+				l.notice(message.Sprintf("The folder of the include %s is not here, so it was taken to be empty. "+
+					"If it holds files on the server, use --map.", d.Unread.Path))
 			}
 		}
 	}

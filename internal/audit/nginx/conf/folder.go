@@ -44,7 +44,7 @@ func (l *loader) folder() (*Config, error) {
 			continue
 		}
 		main = l.mains[0]
-		l.notice(message.ConfMainFile(main))
+		l.notice(message.Sprintf("The file %s was taken as the main config file.", main))
 	}
 	l.fragment = main == ""
 	if main != "" {
@@ -175,7 +175,8 @@ func (l *loader) adopt(texts map[string]string) error {
 		for _, f := range l.Roots[1:] {
 			names = append(names, f.Path)
 		}
-		l.notice(message.ConfAdopted(len(names), message.List(names)))
+		l.notice(message.Plural("%d file was read as if the http block included it: %s.",
+			"%d files were read as if the http block included them: %s.", len(names), message.List(names)))
 	}
 	return nil
 }

@@ -21,15 +21,20 @@ func diagnose(path, text string, failure *Error) error {
 	foreign := &Foreign{Skipped{Path: path, Line: failure.Line, Source: failure.Source}}
 	switch yaml := refuseYAML(path, text); {
 	case strings.Contains(text, "\x00"):
-		foreign.Skipped = Skipped{Path: path, Line: 1, Reason: message.ConfBinary(path)}
+		foreign.Skipped = Skipped{Path: path, Line: 1, Reason: message.Sprintf("The file %s was not checked, because it is binary, "+
+			"encrypted or UTF-16, which nginx cannot read. Decrypt it, or save it as UTF-8.", path)}
 	case yaml != nil:
 		foreign.Reason = yaml.Error()
 	case failure.afterTag, withoutTemplateSuffix(path) != path:
-		foreign.Reason = message.ConfTemplateUnread(path, message.Code(failure.Line))
-		foreign.Remedy = message.SettleRenderFirst()
+		foreign.Reason = message.Sprintf("The file %s is a template that crawlbrake cannot read at line %v.",
+			path, message.Code(failure.Line))
+		foreign.Remedy = message.Sprintf("Render it first with the tool that deploys it, and check the result. " +
+			"Or run this on the server: nginx -T | crawlbrake check -")
 	case failure.foreign, codeMark.MatchString(failure.Source), !readsAsStatements(text):
-		foreign.Reason = message.ConfNotNginx(path, message.Code(failure.Line))
-		foreign.Remedy = message.SettleForeign()
+		foreign.Reason = message.Sprintf("The file %s was not checked, because line %v is not nginx syntax.",
+			path, message.Code(failure.Line))
+		foreign.Remedy = message.Sprintf("If the file is encrypted, decrypt it first. " +
+			"If it is a template, render it first with the tool that deploys it. Or run this on the server: nginx -T | crawlbrake check -")
 	default:
 		return failure
 	}

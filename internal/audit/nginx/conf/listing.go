@@ -51,7 +51,8 @@ func (c *Config) readFolder() (*listing, error) {
 		case err != nil && path == root:
 			return errtext.Errorf("cannot read %s: %w", c.Name, withoutPath(err))
 		case err != nil:
-			list.notices = append(list.notices, message.ConfUnreadable(path, withoutPath(err).Error()))
+			list.notices = append(list.notices,
+				message.Sprintf("The file or folder %s cannot be read (%s).", path, withoutPath(err).Error()))
 		case entry.IsDir() && (hidden || entry.Name() == "node_modules"):
 			return fs.SkipDir
 		case !hidden && !proseSuffix.MatchString(path) && c.isRegular(path):
@@ -75,7 +76,7 @@ func (list *listing) add(c *Config, path string) {
 	}
 	text, err := readFile(c.FileSystem(), path, most)
 	if err != nil && isConfig {
-		list.notices = append(list.notices, message.ConfUnreadable(path, withoutPath(err).Error()))
+		list.notices = append(list.notices, message.Sprintf("The file or folder %s cannot be read (%s).", path, withoutPath(err).Error()))
 	}
 	if sealed := asSealed(path, text); sealed != nil && !isBackup {
 		list.sealed = append(list.sealed, sealed.Skipped)

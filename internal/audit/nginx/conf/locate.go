@@ -119,7 +119,7 @@ func (l *loader) locate(d *Directive) (paths []string, unread *Unread) {
 		// A placeholder for the folder leaves the file's own name to go by.
 		pieces := SplitPlaceholders(name)
 		if found := l.namesake(pieces[len(pieces)-1]); found != "" && !slices.Contains(l.chain, l.byKey[found]) {
-			l.notice(message.ConfStandIn(found, name))
+			l.notice(message.Sprintf("The file %s was read in place of %s.", found, name))
 			return []string{found}, nil
 		}
 		return nil, &Unread{Cause: Placeholder, Path: name}
@@ -143,7 +143,7 @@ func (l *loader) locate(d *Directive) (paths []string, unread *Unread) {
 	// Beside a real nginx's files, a template is not loaded.
 	if l.Roots[0].IsTemplate() || len(paths) == 0 && !l.isInstalled() {
 		for _, template := range l.templatesOf(g, paths) {
-			l.notice(message.ConfStandIn(template, withoutTemplateSuffix(template)))
+			l.notice(message.Sprintf("The file %s was read in place of %s.", template, withoutTemplateSuffix(template)))
 			paths = append(paths, template)
 		}
 		slices.Sort(paths)
@@ -155,7 +155,7 @@ func (l *loader) locate(d *Directive) (paths []string, unread *Unread) {
 		if !certain {
 			return nil, &Unread{Cause: FolderNotFound, Path: name}
 		}
-		l.notice(message.ConfNoMatch(name, d.Place()))
+		l.notice(message.Sprintf("The include %s at %s matches no file.", name, d.Place()))
 	}
 	return nil, nil
 }
@@ -196,7 +196,8 @@ func (l *loader) localPath(name string) (path string, certain bool) {
 		// This machine's own nginx says nothing about a copy of another's,
 		// and must not be edited in its name.
 		l.foreign = l.foreign || isGlob(name)
-		l.notice(message.ConfSeemsACopy(l.Dir, home))
+		l.notice(message.Sprintf("The folder %s seems to be a copy of %s, so includes were read from the copy. Use --map to change this.",
+			l.Dir, home))
 		return l.relativePath(rest), false
 	}
 	// A config that lies in the same part of the tree is taken to be on its own machine.

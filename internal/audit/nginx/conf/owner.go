@@ -34,20 +34,26 @@ type Owner struct {
 
 // Advice names the program, and says where it takes lines of your own. It is whole sentences.
 func (o *Owner) Advice() string {
-	rewrites := message.ConfOwnerRewrites(string(o.Program))
+	rewrites := message.Sprintf("%s regenerates this file, so an edit would be lost.", string(o.Program))
 	switch o.Program {
 	case IngressNginx:
-		return message.Join(rewrites, message.ConfOwnerIngress())
+		return message.Join(rewrites,
+			message.Sprintf("Put server lines in the Ingress annotation nginx.ingress.kubernetes.io/server-snippet, and location lines "+
+				"in nginx.ingress.kubernetes.io/configuration-snippet. The cluster must allow snippet annotations. "+
+				"Set the status codes with the ConfigMap keys limit-req-status-code and limit-conn-status-code."))
 	case NginxProxyManager:
-		return message.Join(rewrites, message.ConfOwnerProxyManager())
+		return message.Join(rewrites,
+			message.Sprintf("Put server lines in the host's Advanced tab, and http lines in /data/nginx/custom/http_top.conf."))
 	case Plesk:
-		return message.Join(rewrites, message.ConfOwnerPlesk())
+		return message.Join(rewrites,
+			message.Sprintf(`Put server lines in "Additional nginx directives", under the domain's Apache & nginx Settings.`))
 	case GitLab:
-		return message.Join(rewrites, message.ConfOwnerGitLab())
+		return message.Join(rewrites, message.Sprintf("Put server lines in nginx['custom_gitlab_server_config'] in /etc/gitlab/gitlab.rb."))
 	case "":
-		return message.ConfOwnerUnnamed(strconv.Quote(o.Header))
+		return message.Sprintf("Another program regenerates this file, so an edit would be lost. The file's header says %s. "+
+			"Put the lines in that program's template or settings.", strconv.Quote(o.Header))
 	}
-	return message.Join(rewrites, message.ConfOwnerTemplate(string(o.Program)))
+	return message.Join(rewrites, message.Sprintf("Put the lines in the template from which %s makes the file.", string(o.Program)))
 }
 
 var (

@@ -54,7 +54,7 @@ func (l *loader) standIn(name, path string) string {
 	if found == "" || slices.Contains(l.chain, l.byKey[found]) {
 		return ""
 	}
-	l.notice(message.ConfStandIn(found, name))
+	l.notice(message.Sprintf("The file %s was read in place of %s.", found, name))
 	return found
 }
 

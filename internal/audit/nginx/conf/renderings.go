@@ -149,6 +149,6 @@ func (l *loader) noteUnusedVars() {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(unused)) {
-		l.notice(message.ConfUnusedVar(name))
+		l.notice(message.Sprintf("The value of --var %s was not used, because no placeholder or simple condition has that name.", name))
 	}
 }

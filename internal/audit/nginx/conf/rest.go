@@ -45,12 +45,13 @@ func (c *Config) Rest() *Rest {
 		read[c.resolve(main)] = true
 		config, err := c.reloadFolder(main, nil)
 		if err != nil {
-			rest.skip(main, list.texts[main], message.ConfSkippedUnparsed(main, err.Error()))
+			rest.skip(main, list.texts[main],
+				message.Sprintf("The main config file %s was not checked, because it cannot be read (%s).", main, err.Error()))
 			continue
 		}
 		add(config)
 		rest.Paths = append(rest.Paths, main)
-		rest.Notices = append(rest.Notices, message.ConfFurtherMain(main))
+		rest.Notices = append(rest.Notices, message.Sprintf("The file %s is another main config file.", main))
 	}
 	isRead := func(path string) bool { return read[c.resolve(path)] }
 	left := slices.DeleteFunc(slices.Concat(list.configs, list.others), isRead)
@@ -65,7 +66,10 @@ func (c *Config) Rest() *Rest {
 		if config, err := c.reloadFolder("", sites); err == nil {
 			add(config)
 			rest.Paths = append(rest.Paths, sites...)
-			rest.Notices = append(rest.Notices, message.ConfJudgedThoughNotIncluded(len(sites), message.List(sites)))
+			rest.Notices = append(rest.Notices,
+				message.Plural("Nothing includes %d site file with a limit, so it was checked as if the http block did: %s.",
+					"Nothing includes %d site files with limits, so they were checked as if the http block did: %s.",
+					len(sites), message.List(sites)))
 		}
 	}
 	for _, sealed := range list.sealed {
@@ -81,14 +85,17 @@ func (c *Config) Rest() *Rest {
 		case yaml != nil:
 			rest.skip(path, text, yaml.Error())
 		case holdsLimit(text):
-			rest.skip(path, text, message.ConfSkippedLimit(path))
+			rest.skip(path, text, message.Sprintf("The file %s holds a limit that was not checked, because no config here includes it. "+
+				"Name the config that does, or use --map.", path))
 		case opensServer.MatchString(text):
 			unlimited = append(unlimited, path)
 		}
 	}
 	unlimited = append(unlimited, slices.DeleteFunc(slices.Clone(list.backups), isRead)...)
 	if len(unlimited) > 0 {
-		rest.Notices = append(rest.Notices, message.ConfNotIncluded(len(unlimited), message.List(unlimited)))
+		rest.Notices = append(rest.Notices,
+			message.Plural("%d file was not checked, because nothing includes it: %s.",
+				"%d files were not checked, because nothing includes them: %s.", len(unlimited), message.List(unlimited)))
 	}
 	return rest
 }
@@ -144,7 +151,9 @@ func (c *Config) OneMain() (notices []string, err error) {
 		notices = append(notices, s.Reason)
 	}
 	if paths := c.Rest().Paths; len(paths) > 0 {
-		notices = append(notices, message.CLIRestLeftOut(len(paths), message.List(paths)))
+		notices = append(notices,
+			message.Plural("This command leaves out %d file of the folder. Run it again with the name of that file: %s.",
+				"This command leaves out %d files of the folder. Run it again with the name of each: %s.", len(paths), message.List(paths)))
 	}
 	return notices, nil
 }

@@ -35,15 +35,15 @@ func (d *Directive) IsPresumedEmpty() bool {
 func (u *Unread) Reason() string {
 	switch u.Cause {
 	case FileNotFound:
-		return message.ConfIncludeNotFound(u.Path)
+		return message.Sprintf("The included file %s was not found.", u.Path)
 	case FolderNotFound:
-		return message.ConfIncludeFolderNotFound(u.Path)
+		return message.Sprintf("The folder of the include %s was not found.", u.Path)
 	case NotInDump:
-		return message.ConfIncludeNotInDump(u.Path)
+		return message.Sprintf(`The included file %s is not in the "nginx -T" output.`, u.Path)
 	case NotConfig:
 		return u.Foreign.Reason
 	case Unreadable:
-		return message.ConfIncludeUnreadable(u.Path, u.Err.Error())
+		return message.Sprintf("The included file %s cannot be read (%s).", u.Path, u.Err.Error())
 	}
-	return message.ConfIncludePlaceholder(u.Path)
+	return message.Sprintf("The include %s has a template placeholder in its path.", u.Path)
 }

@@ -1,13 +1,12 @@
 package conf
 
 import (
-	"errors"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/crawlbrake/crawlbrake/internal/message"
+	"github.com/crawlbrake/crawlbrake/internal/errtext"
 )
 
 var (
@@ -27,20 +26,26 @@ func refuseYAML(path, text string) error {
 	if !yamlStart.MatchString(text) {
 		return nil
 	}
-	what := message.ConfYAML
 	switch {
 	case ingressYAML.MatchString(text):
-		what = message.ConfYAMLIngress
+		return errtext.Errorf("The file %s is YAML for a Kubernetes Ingress, not an nginx config. "+
+			"Give the config that the controller makes from it: kubectl exec -n NAMESPACE CONTROLLER_POD -- nginx -T | crawlbrake check -",
+			path)
 	case configMapYAML.MatchString(text):
-		what = message.ConfYAMLConfigMap
+		return errtext.Errorf("The file %s is a Kubernetes ConfigMap in YAML, not an nginx config. Give the config that is inside it: "+
+			"kubectl get configmap NAME -o jsonpath='{.data.nginx\\.conf}' | crawlbrake check -", path)
 	case manifestYAML.MatchString(text):
-		what = message.ConfYAMLManifest
+		return errtext.Errorf("The file %s is a Kubernetes manifest in YAML, not an nginx config. Give the config that the pod loads: "+
+			"kubectl exec POD -- nginx -T | crawlbrake check -", path)
 	case composeYAML.MatchString(text):
-		what = message.ConfYAMLCompose
+		return errtext.Errorf("The file %s is a Compose file in YAML, not an nginx config. Give the config that the container loads: "+
+			"docker compose exec -T SERVICE nginx -T | crawlbrake check -", path)
 	case discourseYAML.MatchString(text):
-		what = message.ConfYAMLDiscourse
+		return errtext.Errorf("The file %s is a Discourse container template in YAML, not an nginx config. "+
+			"Give the config that the container loads: docker exec app nginx -T | crawlbrake check -", path)
 	}
-	return errors.New(what(path))
+	return errtext.Errorf("The file %s is YAML, not an nginx config. Give the config that is made from it, as in: "+
+		"nginx -T | crawlbrake check -", path)
 }
 
 func hasYAMLSuffix(path string) bool {

@@ -116,7 +116,7 @@ func sitesOn(config *model.Config, host string) (sites []*Site) {
 }
 
 func newSite(server *model.Server, listens []model.Listen) *Site {
-	site := &Site{Server: server, Name: message.ModelUnnamedServer(server.Block.Place()), CatchAll: true}
+	site := &Site{Server: server, Name: message.Sprintf("the server at %s", server.Block.Place()), CatchAll: true}
 	if i := slices.IndexFunc(server.Names, isPublicName); i >= 0 {
 		site.Name = server.Names[i]
 		site.CatchAll = false

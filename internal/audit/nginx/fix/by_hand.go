@@ -111,10 +111,12 @@ func (s *site) leftover(before, after *model.Config, options Options) *Leftover 
 		if i < 0 {
 			return nil
 		}
-		advice := message.Join(files[i].Owner().Advice(), message.FixAdviceEditGenerated())
-		left = &Leftover{Reason: message.FixLeftGenerated(), Advice: advice, Lines: s.byHand(before, after), Proved: true}
+		advice := message.Join(files[i].Owner().Advice(),
+			message.Sprintf("If this file is that program's source, run fix with --edit-generated."))
+		left = &Leftover{Reason: message.Sprintf("Another program rewrites this file."), Advice: advice, Lines: s.byHand(before, after),
+			Proved: true}
 	} else if s.counting != nil && s.counted != nil && left.Lines == nil {
-		left.Advice = message.FixAdviceOnlyCounting()
+		left.Advice = message.Sprintf("The lines below keep pages from getting robots.txt refused, and leave the refusals as they are.")
 		left.Lines = s.byHand(before, s.counted)
 		left.Proved = true
 	}

@@ -55,9 +55,9 @@ func newCounting(c *crawl.Simulator, config *model.Config, s *site, traffic craw
 	examine := func(probe crawl.Probe) *file {
 		f := &file{Probe: probe, treatment: s.treatmentOf(c, probe, traffic)}
 		if f.asksPassword {
-			f.reason = message.FixUncoveredPassword()
+			f.reason = sayUncoveredPassword()
 		} else if !isNormal(probe.Target) {
-			f.reason = message.FixUncoveredEncoded()
+			f.reason = message.Sprintf("nginx would have to decode or normalise this path.")
 		}
 		return f
 	}
@@ -69,7 +69,7 @@ func newCounting(c *crawl.Simulator, config *model.Config, s *site, traffic craw
 			size += len(literalPattern(probe.Target))
 		}
 		if size > maxPatternBytes && f.needsBudget() {
-			f.reason = message.FixUncoveredTooMany()
+			f.reason = message.Sprintf("The pattern has no room for more paths.")
 		}
 		d.files = append(d.files, f)
 	}
@@ -218,3 +218,5 @@ func (d *counting) coverage() (covered []string, left []Uncovered) {
 	}
 	return covered, left
 }
+
+var sayUncoveredPassword = message.New("It is behind auth_basic or auth_request, and the limit also slows password guessing.")

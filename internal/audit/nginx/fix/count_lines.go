@@ -351,17 +351,20 @@ func variablePrefix(config *model.Config) string {
 func (d *counting) findObstacle(config *model.Config) {
 	s := d.site
 	if at := captureAtRisk(s.Server); at != nil {
-		s.left = &Leftover{At: at, Reason: message.FixLeftCapture(), Advice: message.FixAdviceNameGroup()}
+		s.left = &Leftover{At: at, Reason: message.Sprintf("This line uses a numbered group of the regex server_name. " +
+			"The regex in the patch would erase that group."), Advice: message.Sprintf(`Name the group, as in (?<sub>...), use $sub ` +
+			`here, and run "crawlbrake fix" again.`)}
 		return
 	}
 	if !s.Server.Block.HasBlock {
-		s.left = &Leftover{Reason: message.FixLeftSnippet()}
+		s.left = &Leftover{Reason: sayLeftSnippet()}
 	}
 	groups := d.groups()
 	for _, g := range groups {
 		for _, limit := range g.limits {
 			if limit.Templated && !d.canCopy(limit.Zone.At) { // headroom is worked out from the number
-				s.left = &Leftover{At: limit.At, Reason: message.FixLeftTemplatedLimit()}
+				s.left = &Leftover{At: limit.At, Reason: message.Sprintf("A template fills in this limit, and its zone is in another " +
+					"file. The new zones must stand beside that one, so the two files would depend on each other.")}
 			}
 		}
 	}
@@ -379,3 +382,5 @@ func (d *counting) findObstacle(config *model.Config) {
 	isComment := func(text string) bool { return slices.Contains(countComment, text) }
 	s.left.Lines = slices.Concat(s.left.Lines, slices.DeleteFunc(lines, isComment), plainRefusal(s.Server))
 }
+
+var sayLeftSnippet = message.New("This is a snippet, and the server block that includes it is not in these files.")

@@ -33,7 +33,7 @@ func (d *counting) prove(p *proof) {
 			was, is := before.Ask(p.before, q.request, nil), after.Ask(p.after, q.request, nil)
 			p.sameAnswer(q.Target, was, is)
 			if limitsOn(was) != limitsOn(is) {
-				p.fail(message.FixProofLimitsChange(q.Target))
+				p.fail(message.Sprintf("The limits on %s would change.", q.Target))
 			}
 		})
 	}
@@ -68,7 +68,7 @@ func (d *counting) proveFile(p *proof, f *file, isMadeUp bool) {
 		}
 	}
 	if f.isAtRisk && !isEverCountedFirst && !isMadeUp {
-		p.failFile(f.Target, message.FixProofStillShared(f.Target))
+		p.failFile(f.Target, message.Sprintf("%s would still share a budget with pages.", f.Target))
 	}
 }
 
@@ -81,7 +81,7 @@ func answerFault(target string, was, is *model.Answer) string {
 		return ""
 	}
 	old, now := contrast(was, is)
-	return message.FixProofAnswerChanges(target, old, now)
+	return message.Sprintf("The answer for %s would change from %s to %s.", target, old, now)
 }
 
 // budgetFault says how a crawler file would be counted more loosely or more strictly than before, or returns "".
@@ -90,17 +90,18 @@ func budgetFault(f *file, was, is *model.Answer) string {
 	isShared := slices.ContainsFunc(now, func(c model.Count) bool { return !c.Scope.CountsFirst() })
 	switch {
 	case !is.CountedFirst && limitsOn(was) != limitsOn(is):
-		return message.FixProofLimitsChange(f.Target)
+		return message.Sprintf("The limits on %s would change.", f.Target)
 	case isShared && (is.CountedFirst || f.Kind == endpoint.Robots):
-		return message.FixProofStillShared(f.Target)
+		return message.Sprintf("%s would still share a budget with pages.", f.Target)
 	case !is.CountedFirst:
 		return ""
 	case was.AskedPassword:
-		return message.FixUncoveredPassword()
+		return sayUncoveredPassword()
 	case len(old) == 0 && was.Status/100 != 2: // a client that is turned away loses nothing by a limit
 		return ""
 	case !slices.Equal(budgetsOf(old), budgetsOf(now)):
-		return message.FixProofOtherBudget(f.Target)
+		return message.Sprintf("The limit on %s depends on what happens later in the request. "+
+			"In a budget of its own, some clients would be limited more, or less, than they are now.", f.Target)
 	}
 	return ""
 }
@@ -120,7 +121,7 @@ func (d *counting) variableFault(target string, before, after map[string]string)
 	for _, name := range slices.Sorted(maps.Keys(after)) {
 		isOurs := name == d.prefix+"file" || name == d.prefix+"request"
 		if old, wasSet := before[name]; wasSet && old != after[name] && !isOurs {
-			return message.FixProofVariableChanges(target, "$"+name)
+			return message.Sprintf("For %s, the variable %s would get another value.", target, "$"+name)
 		}
 	}
 	return ""

@@ -32,7 +32,8 @@ func (p *Plan) extendLogs(chosen []int, options Options) (err error) {
 			}
 		}
 		if isLimited && len(logs) == found {
-			p.Cautions.add(s.Name, message.FixNoteNoAccessLog(),
+			p.Cautions.add(s.Name, message.Sprintf("No access_log in these files applies, so there was no format to extend. "+
+				"Add a line such as this one, and run fix again."),
 				"access_log /var/log/nginx/access.log;")
 		}
 	}
@@ -40,12 +41,14 @@ func (p *Plan) extendLogs(chosen []int, options Options) (err error) {
 	d.logStatus(logs, variables)
 	for _, file := range d.touched {
 		if owner := options.ownerOf(file); owner != nil {
-			p.Cautions.add("", message.Join(message.FixNoteLogGenerated(file.Path), owner.Advice()))
+			p.Cautions.add("", message.Join(message.Sprintf("The log format was not extended, because that would edit %s.",
+				file.Path), owner.Advice()))
 			return nil
 		}
 	}
 	if len(d.touched) > 1 && d.Formats[formatName] == nil && slices.ContainsFunc(logs, usesCombined) {
-		p.Cautions.add("", message.FixNoteLogFormatApart(formatName))
+		p.Cautions.add("", message.Sprintf("The log format %s is defined in one file and used in another. "+
+			"nginx does not start if the definition alone is removed.", formatName))
 	}
 	p.After, err = withTexts(p.After, d.texts())
 	return err

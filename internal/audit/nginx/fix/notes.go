@@ -32,12 +32,15 @@ func (p *Plan) describe(before, after *model.Config, sites []*site) {
 			p.Cautions.addAboutRefusals(s)
 		}
 		if len(files) > 1 {
-			p.Cautions.add(s.Name, message.FixNoteSpread(pathsOf(files)))
+			p.Cautions.add(s.Name, message.Sprintf("The patch is spread over %s. If one of these files is put back alone, nginx still "+
+				"starts and idle answers stay the same, but refusals may lose their headers or end as a 5xx. Run fix again after that.",
+				pathsOf(files)))
 		}
 		p.Cautions.addAboutTemplate(s, zones)
 	}
 	if len(patched) > 0 && before.IsFragment() {
-		p.Cautions.add("", message.FixNoteFragment())
+		p.Cautions.add("", message.Sprintf(`The http block is not in these files. If it has error_page, add_header with "always", deny `+
+			`or a password, the patch needs more lines. Run fix on the main file to have them written.`))
 	}
 	p.Cautions.addAboutGaps(patched)
 }
@@ -52,24 +55,31 @@ func pathsOf(files []*conf.File) string {
 
 func (l *Cautions) addAboutFiles(s *site, covered []string) {
 	if s.passes[0].Robots == nil {
-		l.add(s.Name, message.FixNoteRobotsUnread())
+		l.add(s.Name, message.Sprintf("robots.txt could not be read, so the sitemaps that it declares may not be covered. "+
+			"Give it with --robots FILE."))
 	}
 	if slices.ContainsFunc(covered, func(target string) bool { return strings.HasPrefix(target, "/?") }) {
-		l.add(s.Name, message.FixNoteHomeQuery())
+		l.add(s.Name, message.Sprintf("A covered path is the home page with a query. "+
+			"If the application ignores that query, clients can also spend the crawler files' budget on the home page."))
 	}
 	if s.counting.usesHeadroom {
-		l.add(s.Name, message.FixNoteHeadroom())
+		l.add(s.Name, message.Sprintf("A zone is declared in another file, and could not be copied. "+
+			"So the crawler files stay in that zone, with a larger burst than pages have here. "+
+			"If another site has a still larger burst in it, raise these numbers."))
 	}
 	for _, g := range s.counting.groups() {
 		if g.meetsPlaceholder {
-			l.add(s.Name, message.FixNotePlaceholderPaths())
+			l.add(s.Name, message.Sprintf("A template fills in some paths of this server. "+
+				"The patch takes it that none of them is a covered file."))
 		}
 		for _, limit := range g.limits {
 			if !isPlain(limit.At) {
-				l.add(s.Name, message.FixNoteLimitInBranch(limit.At.Place()))
+				l.add(s.Name, message.Sprintf("The limit at %s is inside a condition of the template, and the new lines are outside it. "+
+					"So the crawler files have their limit even when that line is left out.", limit.At.Place()))
 			}
 			if limit.Zone.Kind == model.Connections && limit.Templated {
-				l.add(s.Name, message.FixNoteConnectionsUnknown(limit.At.Place()))
+				l.add(s.Name, message.Sprintf("A template fills in the number of connections at %s. "+
+					"Check that the new limit_conn lines allow no more than that.", limit.At.Place()))
 			}
 		}
 	}
@@ -78,21 +88,23 @@ func (l *Cautions) addAboutFiles(s *site, covered []string) {
 func (l *Cautions) addAboutRefusals(s *site) {
 	costs := s.mending.costs
 	for _, at := range costs.lostPages {
-		l.add(s.Name, message.FixNotePageLost(at.String(), at.File.Path))
+		l.add(s.Name, message.Sprintf(`Some refusals no longer get the page from "%s" in %s.`, at.String(), at.File.Path))
 	}
 	for _, at := range costs.lostHeaders {
-		l.add(s.Name, message.FixNoteHeaderLost(at.String(), at.File.Path))
+		l.add(s.Name, message.Sprintf(`Some refusals no longer get the header from "%s" in %s.`, at.String(), at.File.Path))
 	}
 	if len(costs.spreadHeaders) > 0 {
-		l.add(s.Name, message.FixNoteHeadersSpread(message.List(costs.spreadHeaders)))
+		l.add(s.Name, message.Sprintf("Some refusals did not have %s, and now do.", message.List(costs.spreadHeaders)))
 	}
 	if costs.hasBareRefusal {
-		l.add(s.Name, message.FixNoteBareRefusal())
+		l.add(s.Name, message.Sprintf("A request that is refused inside an error page gets no Retry-After. "+
+			"Changing that needs recursive_error_pages, which is not safe in this server."))
 	}
 	for _, r := range s.mending.wrong {
 		for _, limit := range r.limiter().Items {
 			if r.kind == model.Requests && limit.Zone.Rate == 0 && !r.scope.CountsFirst() {
-				l.add(s.Name, message.FixNoteRateUnknown(limit.Zone.Name))
+				l.add(s.Name, message.Sprintf("The rate of zone %s could not be seen. "+
+					"Set Retry-After to the seconds in which it frees one request: 1 for 1r/s or more, 10 for 6r/m.", limit.Zone.Name))
 			}
 		}
 	}
@@ -101,11 +113,13 @@ func (l *Cautions) addAboutRefusals(s *site) {
 func (l *Cautions) addAboutTemplate(s *site, zones []*model.Zone) {
 	file := s.Server.Block.File
 	if isBareEnvsubstTemplate(file) {
-		l.add(s.Name, message.FixNoteEnvsubst(file.Path))
+		l.add(s.Name, message.Sprintf("%s is a template. If envsubst renders it without a list of variables, it erases the variables of "+
+			"the patch. Give envsubst the list, as nginx's Docker image does.", file.Path))
 	}
 	declaresZones := conf.Holds(slices.Values(file.Directives), "http", "limit_req_zone", "limit_conn_zone")
 	if len(zones) > 0 && conf.HasPlaceholder(s.Name) && !declaresZones {
-		l.add(s.Name, message.FixNoteRenderedOften(file.Path))
+		l.add(s.Name, message.Sprintf("The patch declares zones in the template %s. nginx does not start if two files declare one zone. "+
+			"If you render this template for several sites, add the site's placeholder to the new zones' names.", file.Path))
 	}
 }
 
@@ -124,7 +138,8 @@ func (l *Cautions) addAboutGaps(sites []*site) {
 		}
 	}
 	for _, name := range names {
-		l.add(name, message.FixNoteUnseen(), lines...)
+		l.add(name, message.Sprintf(`The proof could not see the parts below. Check that they set no limit_req_status, limit_conn_status `+
+			`or error_page, and put no password, stricter limit or "internal" on the covered files.`), lines...)
 	}
 }
 

@@ -84,7 +84,7 @@ func (p *proof) compare(trouble model.Trouble, ask func(before, after *model.Wor
 		ask(before, after)
 	})
 	if !complete {
-		p.fail(message.FixProofTooManyUnknowns())
+		p.fail(message.Sprintf("An answer depends on too many things that cannot be seen."))
 	}
 }
 
@@ -96,12 +96,14 @@ func (p *proof) same(was, is *model.Answer, say func(was, is string) string) {
 }
 
 func (p *proof) sameAnswer(target string, was, is *model.Answer) {
-	p.same(was, is, func(was, is string) string { return message.FixProofAnswerChanges(target, was, is) })
+	p.same(was, is, func(was, is string) string {
+		return message.Sprintf("The answer for %s would change from %s to %s.", target, was, is)
+	})
 }
 
 func (p *proof) sameError(scope *model.Scope, status int, was, is *model.Answer) {
 	p.same(was, is, func(was, is string) string {
-		return message.FixProofErrorChanges(message.Code(status), scope.Block.Place(), was, is)
+		return message.Sprintf("A %v in the block at %s could change from %s to %s.", message.Code(status), scope.Block.Place(), was, is)
 	})
 }
 
@@ -117,7 +119,7 @@ func (p *proof) proveUnchanged() {
 	for at := range refusersOf(p.before) {
 		p.compare(model.Trouble{}, func(before, after *model.World) {
 			page := p.site.somePage()
-			p.same(before.Refuse(at.scope, at.kind, page), after.Refuse(p.twin[at.scope], at.kind, page), message.FixProofRefusalChanges)
+			p.same(before.Refuse(at.scope, at.kind, page), after.Refuse(p.twin[at.scope], at.kind, page), sayProofRefusalChanges)
 		})
 	}
 	p.proveErrorsUnchanged(false)
@@ -164,7 +166,7 @@ func (p *proof) proveBackendError(scope *model.Scope, status int) {
 	p.compare(model.Trouble{BackendStatus: status}, func(before, after *model.World) {
 		request := p.site.somePage()
 		p.same(before.PassOn(scope, request), after.PassOn(p.twin[scope], request), func(was, is string) string {
-			return message.FixProofBackendErrorChanges(message.Code(status), was, is)
+			return message.Sprintf("A %v from the application would change from %s to %s.", message.Code(status), was, is)
 		})
 	})
 }
@@ -235,4 +237,8 @@ func limitsOn(answer *model.Answer) string {
 		fmt.Fprintln(&out, c.Limit.Zone.Name, c.Key, c.Limit.Capacity, c.Limit.Undelayed, c.Limiter().DryRun)
 	}
 	return out.String()
+}
+
+func sayProofRefusalChanges(old, now string) string {
+	return message.Sprintf("A refusal would change from %s to %s.", old, now)
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/crawl"
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/model"
-	"github.com/crawlbrake/crawlbrake/internal/message"
 	"github.com/crawlbrake/crawlbrake/internal/rules"
 	"github.com/crawlbrake/crawlbrake/internal/web/httpsigns"
 )
@@ -236,7 +235,7 @@ func (m *mending) listAttempts() {
 // findObstacle leaves the site to a person if the lines depend on something that cannot be seen.
 func (m *mending) findObstacle() {
 	if !m.server.Block.HasBlock {
-		m.site.left = &Leftover{Reason: message.FixLeftSnippet(), Lines: append([]string{inServerBlock}, plainRefusal(m.server)...)}
+		m.site.left = &Leftover{Reason: sayLeftSnippet(), Lines: append([]string{inServerBlock}, plainRefusal(m.server)...)}
 	}
 	for scope := range m.server.All() {
 		for _, gap := range scope.Gaps {

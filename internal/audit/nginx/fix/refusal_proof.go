@@ -57,26 +57,27 @@ func (m *mending) proveRefusal(p *proof, idle, was, is *model.Answer) {
 	case by.InSubrequest:
 		// auth_request takes any success for a login.
 		if is.Status/100 == 2 && was.Status/100 != 2 {
-			p.fail(message.FixProofRefusalChanges(contrast(was, is)))
+			p.fail(sayProofRefusalChanges(contrast(was, is)))
 		}
 		return
 	case i < 0 && was.Verdicts == [2]budget.Verdict{budget.Rejected, budget.Rejected}:
 		return // the other kind of limit has refused the error page, and is judged where it refuses alone
 	case i < 0 && !isInErrorPage || was.AskedAgain:
 		if !hasSamePage(was, is) || was.Status != is.Status || isProper(was) && !isProper(is) || len(lostHeaders(was, is)) > 0 {
-			p.fail(message.FixProofRefusalChanges(contrast(was, is)))
+			p.fail(sayProofRefusalChanges(contrast(was, is)))
 		}
 		return
 	case isProper(is):
 	case isInErrorPage && !m.attempts[0].recursesTo(by) && isTolerable(idle, is):
 		m.costs.hasBareRefusal = true
 	default:
-		p.fail(message.FixProofWrongRefusal(by.Limit.At.Place(), rules.StatusName(is.Status)))
+		p.fail(message.Sprintf("A refusal by the limit at %s would end as %s, and not as a 429 with Retry-After and no-store. "+
+			"Another error_page, rewrite or header of this server gets in the way.", by.Limit.At.Place(), rules.StatusName(is.Status)))
 	}
 	hadOwnPage := was.ErrorPage != nil && !isInErrorPage && (was.Source != model.BuiltInPage || was.Header("Location") != "")
 	if hadOwnPage && !hasSamePage(was, is) {
 		if page := m.wrong[i].page; page != nil && hasSamePage(page, was) && !m.attempts[0].dropsPage {
-			p.fail(message.FixProofRefusalChanges(contrast(was, is)))
+			p.fail(sayProofRefusalChanges(contrast(was, is)))
 		}
 		m.costs.lostPages = appendNew(m.costs.lostPages, was.ErrorPage)
 	}

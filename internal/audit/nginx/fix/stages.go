@@ -99,7 +99,7 @@ func settle(before *model.Config, sites []*site, options Options, start func(*cr
 		failure := ""
 		switch {
 		case len(after.Invalid) > 0:
-			failure = message.Join(message.FixProofInvalid(), after.Invalid[0].Reason)
+			failure = message.Join(message.Sprintf("nginx would refuse the patched config."), after.Invalid[0].Reason)
 		case !proveDrafts(before, after, sites, options, len(reaching) > 0):
 			continue
 		case len(reaching) > 0:
@@ -147,7 +147,7 @@ func proveDrafts(before, after *model.Config, sites []*site, options Options, pr
 		for _, file := range s.included {
 			// The lines for a generated server are printed. A generated include gets none, if another draft can do without.
 			if owner := options.ownerOf(file); owner != nil && options.ownerOf(result.before.Block.File) == nil {
-				result.fail(message.Join(message.FixProofEditsGenerated(file.Path), owner.Advice()))
+				result.fail(message.Join(message.Sprintf("The patch would have to edit %s.", file.Path), owner.Advice()))
 			}
 		}
 		s.isProved = result.failure == ""
@@ -168,7 +168,7 @@ func proveOthersUnchanged(before, after *model.Config, sites []*site) string {
 		result := newProof(c, before, after, sites[i])
 		result.proveUnchanged()
 		if result.failure != "" {
-			failures[i] = message.Join(message.FixLeftOtherSite(sites[i].Name), result.failure)
+			failures[i] = message.Join(message.Sprintf("The patch would also change %s.", sites[i].Name), result.failure)
 		}
 	})
 	return cmp.Or(failures...)

@@ -81,7 +81,9 @@ func (r *run) applyRealIP() {
 	if address, taken := forwardedAddress(r.address, text, settings.Trusted.Items, settings.recursive); taken {
 		r.address = address
 		r.forwarded = true
-		r.note(settings.HeaderAt, func() string { return message.TraceRealIP(settings.Header(), address.String()) })
+		r.note(settings.HeaderAt, func() string {
+			return message.Sprintf("real_ip takes the client IP from %s: %s.", settings.Header(), address.String())
+		})
 	}
 }
 
@@ -186,7 +188,9 @@ func (r *run) checkAddress() (int, *conf.Directive) {
 	if rule == nil || !r.present(rule) {
 		return 0, nil
 	}
-	r.note(rule, func() string { return message.TraceAccessRule(rule.String(), r.address.String()) })
+	r.note(rule, func() string {
+		return message.Sprintf(`The rule "%s" applies to %s.`, rule.String(), r.address.String())
+	})
 	if rule.Name() == "deny" {
 		return http.StatusForbidden, rule
 	}
@@ -214,7 +218,7 @@ func (r *run) checkPassword() (int, *conf.Directive) {
 			return http.StatusOK, at
 		}
 	}
-	r.note(at, message.TracePassword)
+	r.note(at, message.New("auth_basic asks for a password."))
 	return http.StatusUnauthorized, at
 }
 
@@ -223,7 +227,7 @@ func (r *run) checkSubrequest() (int, *conf.Directive) {
 	if at == nil {
 		return 0, nil
 	}
-	r.note(at, func() string { return message.TraceSubrequest(at.Arg(0)) })
+	r.note(at, func() string { return message.Sprintf("auth_request sends a subrequest to %s.", at.Arg(0)) })
 	ask := (*run).askOtherService
 	if AsksCrawlbrake(at) {
 		ask = (*run).askCrawlbrake
@@ -236,7 +240,9 @@ func (r *run) checkSubrequest() (int, *conf.Directive) {
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
 		return status, at
 	}
-	r.note(at, func() string { return message.TraceSubrequestFails(message.Code(status)) })
+	r.note(at, func() string {
+		return message.Sprintf("The subrequest got the status %v, which auth_request turns into 500.", message.Code(status))
+	})
 	return http.StatusInternalServerError, at
 }
 

@@ -206,7 +206,8 @@ func regexAddressRule(at *conf.Directive, subject *complexValue, re *regex, with
 		rule.Spans, isTold = re.matchingSpans(within)
 	}
 	if !isTold && rule.IsPattern {
-		rule.Doubt = &Problem{At: at, Reason: message.ModelAddressRegex(re.String())}
+		rule.Doubt = &Problem{At: at, Reason: message.Sprintf("It is not known which addresses of the search crawlers the regex %s "+
+			"matches. List the networks in a geo block to settle this.", re.String())}
 	}
 	return rule
 }

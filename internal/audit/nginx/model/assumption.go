@@ -80,34 +80,41 @@ func (a Assumption) String() string {
 	switch a.Claim.kind {
 	case fileExists:
 		if strings.HasSuffix(subject, "/") {
-			return either(message.AssumedFolder(subject), message.AssumedNoFolder(subject))
+			return either(message.Sprintf("The folder %s exists.", subject), message.Sprintf("The folder %s is missing.", subject))
 		}
-		return either(message.AssumedFile(subject), message.AssumedNoFile(subject))
+		return either(message.Sprintf("The file %s exists.", subject), message.Sprintf("The file %s is missing.", subject))
 	case keyIsSet:
-		return either(message.AssumedKey(a.zone), message.AssumedNoKey(a.zone))
+		return either(message.Sprintf("The key of zone %s is not empty.", a.zone), message.Sprintf("The key of zone %s is empty.", a.zone))
 	case lineIsRendered:
-		return either(message.AssumedLine(subject), message.AssumedNoLine(subject))
+		return either(message.Sprintf(`The template keeps the line "%s".`, subject),
+			message.Sprintf(`The template leaves out the line "%s".`, subject))
 	case variableIsSet:
-		return either(message.AssumedSet(subject), message.AssumedNotSet(subject))
+		return either(message.Sprintf("%s is set.", subject), message.Sprintf("%s is empty or 0.", subject))
 	case variableEquals:
 		object = strconv.Quote(object)
-		return either(message.AssumedEqual(subject, object), message.AssumedNotEqual(subject, object))
+		return either(message.Sprintf("%s is %s.", subject, object), message.Sprintf("%s is not %s.", subject, object))
 	case regexMatches:
 		if object == "" {
-			return either(message.AssumedMatchOfUnknown(subject), message.AssumedNoMatchOfUnknown(subject))
+			return either(message.Sprintf("The pattern %s matches the unknown value.", subject),
+				message.Sprintf("The pattern %s does not match the unknown value.", subject))
 		}
-		return either(message.AssumedMatch(subject, object), message.AssumedNoMatch(subject, object))
+		return either(message.Sprintf("The pattern %s matches %s.", subject, object),
+			message.Sprintf("The pattern %s does not match %s.", subject, object))
 	case passwordIsOff:
-		return either(message.AssumedPasswordOff(subject), message.AssumedPasswordOn(subject))
+		return either(message.Sprintf(`%s is "off", so auth_basic asks for no password.`, subject),
+			message.Sprintf(`%s is not "off", so auth_basic asks for a password.`, subject))
 	case passwordIsRight:
-		return either(message.AssumedPasswordRight(subject), message.AssumedPasswordWrong(subject))
+		return either(message.Sprintf("The password of %s is right.", subject), message.Sprintf("The password of %s is wrong.", subject))
 	case ownersDiffer:
-		return either(message.AssumedOwnersDiffer(subject), message.AssumedSameOwner(subject))
+		return either(message.Sprintf("The symlink %s and its target have different owners.", subject),
+			message.Sprintf("The symlink %s and its target have the same owner.", subject))
 	case clientIsListed:
-		return either(message.AssumedListed(subject), message.AssumedNotListed(subject))
+		return either(message.Sprintf("The client is in the list from which the template fills $%s.", subject),
+			message.Sprintf("The client is not in the list from which the template fills $%s.", subject))
 	case serviceRefuses:
-		return either(message.AssumedRefused(subject), message.AssumedAdmitted(subject))
+		return either(message.Sprintf("The service behind %s refuses the client.", subject),
+			message.Sprintf("The service behind %s lets the client in.", subject))
 	}
 	types := message.Alternatives(strings.Fields(subject))
-	return either(message.AssumedContentType(types), message.AssumedOtherContentType(types))
+	return either(message.Sprintf("The content type is %s.", types), message.Sprintf("The content type is not %s.", types))
 }

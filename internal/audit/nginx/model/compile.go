@@ -85,7 +85,7 @@ func (c *compiler) httpLevel(file *conf.File) (block []*conf.Directive) {
 			block = append(block, d.Block...)
 		case d.InMacro:
 		case strings.HasPrefix(name, "limit_req"), strings.HasPrefix(name, "limit_conn"):
-			c.refuse(d, message.InvalidLineOutsideHTTP(name))
+			c.refuse(d, message.Sprintf("%s is not allowed outside the http block.", name))
 		}
 	}
 	return block
@@ -105,7 +105,8 @@ func (c *compiler) snippet(block []*conf.Directive) {
 	first := inner[0]
 	word := conf.Word{Text: "server", Start: first.Start, End: first.Start}
 	server := c.child(c.HTTP, &conf.Directive{Word: word, File: first.File, Line: first.Line})
-	c.hide(server, Problem{At: first, Cause: partOfConfig, Reason: message.ModelSnippet()})
+	c.hide(server, Problem{At: first, Cause: partOfConfig, Reason: message.Sprintf("This file is a snippet, and the server block that " +
+		"includes it is not in these files.")})
 	c.newServer(server)
 	c.fill(server, inner)
 }
@@ -122,7 +123,8 @@ func (c *compiler) fill(s *Scope, block []*conf.Directive) {
 	for d := range conf.Expand(block) {
 		changesAnswers := c.directive(s, d, d.Name())
 		if changesAnswers && d.Conditional && (s.Block == nil || !s.Block.Conditional) {
-			c.hide(s, Problem{At: d, Reason: message.ModelTemplatedFile(d.File.Path)})
+			c.hide(s, Problem{At: d, Reason: message.Sprintf("The template decides which lines of %s are present. "+
+				"All lines were read as if they are present.", d.File.Path)})
 		}
 	}
 	s.inheritHeaders()
@@ -142,16 +144,20 @@ func (c *compiler) directive(s *Scope, d *conf.Directive, name string) bool {
 		}
 		return false
 	case conf.HasPlaceholder(d.Text):
-		c.hide(s, Problem{At: d, Reason: message.ModelTemplatedDirectives(strings.Join(strings.Fields(d.Text), " "))})
+		c.hide(s, Problem{At: d, Reason: message.Sprintf("The template puts directives in place of %s.",
+			strings.Join(strings.Fields(d.Text), " "))})
 		return false
 	case d.HasOddName():
 		// One unknown stands for a run of such lines, since a table of addresses may have a million.
 		if n := len(s.Gaps); n == 0 || s.Gaps[n-1].At.File != d.File || !s.Gaps[n-1].At.HasOddName() {
-			c.hide(s, Problem{At: d, Reason: message.ModelOddLines(d.File.Path), remedy: message.SettleForeign()})
+			c.hide(s, Problem{At: d, Reason: message.Sprintf("The file %s has lines that are not nginx directives.", d.File.Path),
+				remedy: message.Sprintf("If the file is encrypted, decrypt it first. If it is a template, render it first with the tool " +
+					"that deploys it. Or run this on the server: nginx -T | crawlbrake check -")})
 		}
 		return false
 	case d.InMacro && !slices.Contains(httpBlocks, name):
-		c.hide(s, Problem{At: d, Reason: message.ModelMacroLines(d.File.Path), remedy: message.SettleRenderFirst()})
+		c.hide(s, Problem{At: d, Reason: message.Sprintf("The template %s has lines in a macro, so it is not known where they apply.",
+			d.File.Path), remedy: saySettleRenderFirst()})
 		return false
 	}
 	if d.HasBlock {
@@ -244,7 +250,7 @@ func (c *compiler) otherDirective(s *Scope, d *conf.Directive, name string) bool
 	case strings.HasSuffix(name, "_intercept_errors"):
 		s.intercepts = append(slices.Clip(s.intercepts), d)
 	case (strings.Contains(name, "_by_lua") || strings.HasPrefix(name, "js_")) && requestCode.MatchString(name):
-		s.Gaps = append(s.Gaps, Gap{Problem: Problem{At: d, Reason: message.ModelHiddenCode(name)}})
+		s.Gaps = append(s.Gaps, Gap{Problem: Problem{At: d, Reason: sayHiddenCode(name)}})
 		if strings.Contains(name, "rewrite") {
 			s.rewriteCode = d
 		}
@@ -260,7 +266,8 @@ func (c *compiler) hide(s *Scope, problem Problem) {
 }
 
 func (c *compiler) misplaced(s *Scope, d *conf.Directive) {
-	s.Gaps = append(s.Gaps, Gap{Problem{At: d, Cause: partOfConfig, Reason: message.ModelMisplaced(d.Name())}, Misplaced})
+	s.Gaps = append(s.Gaps, Gap{Problem{At: d, Cause: partOfConfig, Reason: message.Sprintf("nginx does not allow %s here and would not "+
+		"start, so the real config must be different.", d.Name())}, Misplaced})
 }
 
 // refuse records a limiter line that nginx would not take.
@@ -275,7 +282,8 @@ func (c *compiler) refuseText(d *conf.Directive, text, reason string) {
 	case isLiteral(text):
 		c.Invalid = append(c.Invalid, Problem{At: d, Reason: reason})
 	default:
-		c.Unrendered = append(c.Unrendered, Problem{At: d, Reason: message.ModelOddLimit(d.String()), remedy: message.SettleRenderFirst()})
+		c.Unrendered = append(c.Unrendered, Problem{At: d, Reason: message.Sprintf(`The line "%s" seems to hold a placeholder. `+
+			`If it does not, nginx refuses the line.`, d.String()), remedy: saySettleRenderFirst()})
 	}
 	c.invalid[d] = true
 }
@@ -298,4 +306,11 @@ func arguments(d *conf.Directive, first int) []string {
 		texts = append(texts, d.Arg(i))
 	}
 	return texts
+}
+
+var saySettleRenderFirst = message.New("Render it first with the tool that deploys it, and check the result. Or run this on the server: " +
+	"nginx -T | crawlbrake check -")
+
+func sayHiddenCode(directive string) string {
+	return message.Sprintf("%s can refuse or change a request by rules that the config does not show.", directive)
 }

@@ -28,7 +28,7 @@ func (c *compiler) limiterDirective(s *Scope, d *conf.Directive, name string) bo
 		return false
 	}
 	if s != c.HTTP && (setting == "_zone" || s != s.Server.Scope && !s.IsLocation()) {
-		c.refuse(d, message.InvalidLineWrongBlock(name, s.Block.Name()))
+		c.refuse(d, message.Sprintf("%s is not allowed in this %s block.", name, s.Block.Name()))
 	}
 	limiter := &s.Limiters[kind]
 	switch setting {
@@ -39,12 +39,12 @@ func (c *compiler) limiterDirective(s *Scope, d *conf.Directive, name string) bo
 	case "_dry_run":
 		limiter.DryRun = isOn(d)
 		if !isOn(d) && !isOff(d) && !templated(d.Arg(0)) {
-			c.refuse(d, message.InvalidLineOnOrOff(name, strconv.Quote(d.Arg(0))))
+			c.refuse(d, message.Sprintf("%s takes on or off, not %s.", name, strconv.Quote(d.Arg(0))))
 		}
 	case "_log_level":
 		level := strings.ToLower(d.Arg(0))
 		if !slices.Contains([]string{"info", "notice", "warn", "error"}, level) && !templated(d.Arg(0)) {
-			c.refuse(d, message.InvalidLineLogLevel(name, strconv.Quote(d.Arg(0))))
+			c.refuse(d, message.Sprintf("%s takes info, notice, warn or error, not %s.", name, strconv.Quote(d.Arg(0))))
 		}
 	default:
 		c.addLimit(s, limiter, kind, d)
@@ -66,7 +66,7 @@ func (c *compiler) checkForm(s *Scope, d *conf.Directive, isSetting bool) {
 		most = 1
 		key := scopeSetting{s, d.Name()}
 		if previous := c.settings[key]; previous != nil && c.bothPresent(d, previous) {
-			c.refuse(d, message.InvalidLineRepeated(d.Name(), previous.Place()))
+			c.refuse(d, message.Sprintf("%s is already set in this block, at %s.", d.Name(), previous.Place()))
 		}
 		c.settings[key] = d
 	}
@@ -80,9 +80,9 @@ func (c *compiler) checkForm(s *Scope, d *conf.Directive, isSetting bool) {
 		count--
 	}
 	if d.HasBlock {
-		c.refuse(d, message.InvalidLineHasBlock(d.Name()))
+		c.refuse(d, message.Sprintf(`%s must end with ";". It takes no block.`, d.Name()))
 	} else if count > most && !templated(d.File.Text[d.Start:d.Stop]) {
-		c.refuse(d, message.InvalidLineTooManyArguments(d.Name(), count, most))
+		c.refuse(d, message.Sprintf("%s has %d arguments, but it takes at most %d.", d.Name(), count, most))
 	}
 }
 
@@ -109,9 +109,10 @@ func (c *compiler) limitStatus(s *Scope, limiter *Limiter, d *conf.Directive) {
 	status, err := strconv.ParseUint(d.Arg(0), 10, 31)
 	switch {
 	case templated(d.Arg(0)):
-		c.hide(s, Problem{At: d, Reason: message.ModelTemplatedStatus()})
+		c.hide(s, Problem{At: d, Reason: message.Sprintf("The template chooses the status code of a refusal.")})
 	case err != nil || status < 400 || status > 599 || len(d.Args) != 1:
-		c.refuse(d, message.InvalidLineStatus(d.Name(), strconv.Quote(strings.Join(arguments(d, 0), " "))))
+		c.refuse(d, message.Sprintf("%s takes one status code from 400 to 599, not %s.",
+			d.Name(), strconv.Quote(strings.Join(arguments(d, 0), " "))))
 	default:
 		limiter.Status = int(status)
 		limiter.StatusFrom = d
@@ -150,9 +151,9 @@ func (c *compiler) defineZone(d *conf.Directive, kind LimitKind) {
 			switch {
 			case err == nil, templatedNumber(d, value):
 			case strings.HasPrefix(value, "$"):
-				c.tengineOnly(d, message.InvalidLineRate(strconv.Quote(value)))
+				c.tengineOnly(d, sayInvalidLineRate(strconv.Quote(value)))
 			default:
-				c.refuseText(d, value, message.InvalidLineRate(strconv.Quote(value)))
+				c.refuseText(d, value, sayInvalidLineRate(strconv.Quote(value)))
 			}
 			hasRate = true
 		} else if arg.Text != "sync" {
@@ -163,26 +164,26 @@ func (c *compiler) defineZone(d *conf.Directive, kind LimitKind) {
 	defined.severalKeys = hasTengineKeys(d, keys)
 	if defined.severalKeys && !slices.ContainsFunc(keys, conf.HasPlaceholder) {
 		defined.Key = conf.Word{Text: strings.Join(keys, ""), Start: d.Args[0].Start, End: defined.Key.End}
-		c.tengineOnly(d, message.InvalidLineKeys(d.Name(), len(keys)))
+		c.tengineOnly(d, sayInvalidLineKeys(d.Name(), len(keys)))
 	}
 	defined.key = c.complexValue(strings.Join(keys, ""))
 	zone, twin := c.zone(defined.Name, kind), c.zones[(1-kind).String()+" "+defined.Name]
 	switch {
 	case slices.ContainsFunc(keys, conf.HasPlaceholder):
 	case defined.Name == "":
-		c.refuse(d, message.InvalidLineNoZoneName(d.Name()))
+		c.refuse(d, message.Sprintf("%s needs zone=NAME:SIZE.", d.Name()))
 	case len(keys) != 1 && !defined.severalKeys:
-		c.refuse(d, message.InvalidLineKeys(d.Name(), len(keys)))
+		c.refuse(d, sayInvalidLineKeys(d.Name(), len(keys)))
 	case defined.Key.Start != d.Args[0].Start:
-		c.refuse(d, message.InvalidLineKeyNotFirst(d.Name()))
+		c.refuse(d, message.Sprintf("%s takes its key as the first argument.", d.Name()))
 	case kind == Requests && !hasRate:
-		c.refuse(d, message.InvalidLineNoRate())
+		c.refuse(d, message.Sprintf("limit_req_zone needs a rate, such as rate=10r/s."))
 	case !templated(defined.Size) && !templated(defined.Name) && parseSize(defined.Size) < minZoneBytes:
-		c.refuse(d, message.InvalidLineZoneSize(defined.Name))
+		c.refuse(d, message.Sprintf(`Zone "%[1]s" needs a size of 32k or more, as in zone=%[1]s:10m.`, defined.Name))
 	case zone.At != nil && c.bothPresent(d, zone.At):
-		c.refuse(d, message.InvalidLineZoneRepeated(zone.Name, zone.At.Place()))
+		c.refuse(d, message.Sprintf(`Zone "%s" is already defined at %s.`, zone.Name, zone.At.Place()))
 	case twin != nil && twin.At != nil && c.bothPresent(d, twin.At):
-		c.refuse(d, message.InvalidLineNameTaken(zone.Name, twin.At.Name(), twin.At.Place()))
+		c.refuse(d, sayInvalidLineNameTaken(zone.Name, twin.At.Name(), twin.At.Place()))
 	}
 	if zone.At == nil {
 		*zone = defined
@@ -214,9 +215,9 @@ func parseSize(text string) int {
 func (c *compiler) addLimit(s *Scope, limiter *Limiter, kind LimitKind, d *conf.Directive) {
 	if len(d.Args) == 1 && isOff(d) {
 		if kind == Requests {
-			c.tengineOnly(d, message.InvalidLineOff(kind.String()))
+			c.tengineOnly(d, sayInvalidLineOff(kind.String()))
 		} else {
-			c.refuse(d, message.InvalidLineOff(kind.String()))
+			c.refuse(d, sayInvalidLineOff(kind.String()))
 		}
 		limiter.List = List[*Limit]{Owner: s}
 		return
@@ -230,23 +231,24 @@ func (c *compiler) addLimit(s *Scope, limiter *Limiter, kind LimitKind, d *conf.
 		zone = d.Arg(0)
 		limit.Templated = true
 		if !conf.HasPlaceholder(zone) {
-			c.refuse(d, message.InvalidLineLimitConn(maxConnections))
+			c.refuse(d, message.Sprintf("limit_conn takes a zone and a number from 1 to %v.", message.Code(maxConnections)))
 		}
 	default:
 		zone = d.Arg(0)
-		limit.Capacity = max(1, c.number(limit, d.Arg(1), message.InvalidLineConnections))
+		limit.Capacity = max(1, c.number(limit, d.Arg(1), message.New("The number of connections must be a whole number above 0, not %s.",
+			strconv.Quote(d.Arg(1)))))
 		if len(d.Args) != 2 || limit.Capacity > maxConnections {
-			c.refuse(d, message.InvalidLineLimitConn(maxConnections))
+			c.refuse(d, message.Sprintf("limit_conn takes a zone and a number from 1 to %v.", message.Code(maxConnections)))
 		}
 	}
 	if zone == "" && !limit.Templated {
-		c.refuse(d, message.InvalidLineNoZone(kind.String()))
+		c.refuse(d, message.Sprintf("%s needs a zone.", kind.String()))
 		return
 	}
 	limit.Zone = c.zone(zone, kind)
 	for _, other := range limiter.Items {
 		if limiter.Owner == s && other.Zone == limit.Zone && c.bothPresent(d, other.At) {
-			c.refuse(d, message.InvalidLineZoneUsedTwice(zone, other.At.Place()))
+			c.refuse(d, message.Sprintf(`This block already uses zone "%s", at %s.`, zone, other.At.Place()))
 		}
 	}
 	limiter.add(s, limit)
@@ -260,9 +262,9 @@ func (c *compiler) requestParameters(limit *Limit) (zone string) {
 		case name == "zone":
 			zone = value
 		case name == "burst":
-			limit.Capacity = 1 + c.number(limit, value, message.InvalidLineBurst)
+			limit.Capacity = 1 + c.number(limit, value, message.New("burst must be a whole number above 0, not %s.", strconv.Quote(value)))
 		case name == "delay":
-			limit.Undelayed = c.number(limit, value, message.InvalidLineDelay)
+			limit.Undelayed = c.number(limit, value, message.New("delay must be a whole number above 0, not %s.", strconv.Quote(value)))
 		case name == "forbid_action" && (strings.HasPrefix(value, "/") || strings.HasPrefix(value, "@")):
 			limit.forbidAction = value
 		case arg.Text == "nodelay":
@@ -272,7 +274,9 @@ func (c *compiler) requestParameters(limit *Limit) (zone string) {
 		default:
 			// A placeholder with spaces in it may have begun in an earlier word.
 			soFar := strings.Join(arguments(limit.At, 0)[:i+1], " ")
-			c.refuseText(limit.At, soFar, message.InvalidLineParameter(strconv.Quote(arg.Text)))
+			c.refuseText(limit.At, soFar,
+				message.Sprintf("limit_req has no parameter %s. It takes zone=, burst=, and either nodelay or delay=.",
+					strconv.Quote(arg.Text)))
 		}
 	}
 	if nodelay || limit.Undelayed > limit.Burst() {
@@ -281,7 +285,7 @@ func (c *compiler) requestParameters(limit *Limit) (zone string) {
 	return zone
 }
 
-func (c *compiler) number(limit *Limit, text string, notANumber func(text string) string) int {
+func (c *compiler) number(limit *Limit, text string, notANumber message.Message) int {
 	n, err := strconv.ParseUint(text, 10, 31)
 	switch {
 	case err == nil && n > 0:
@@ -290,7 +294,7 @@ func (c *compiler) number(limit *Limit, text string, notANumber func(text string
 		limit.Templated = true
 	default:
 		limit.Templated = limit.Templated || !isLiteral(text)
-		c.refuseText(limit.At, text, notANumber(strconv.Quote(text)))
+		c.refuseText(limit.At, text, notANumber())
 	}
 	return 0
 }
@@ -310,7 +314,7 @@ func (c *compiler) noteSharedMemory(d *conf.Directive, prefix string) {
 func (c *compiler) checkZones() {
 	for _, zone := range c.Zones {
 		if other := c.cacheZones[zone.Name]; other != nil && !templated(zone.Name) && c.bothPresent(zone.At, other) {
-			c.refuse(zone.At, message.InvalidLineNameTaken(zone.Name, other.Name(), other.Place()))
+			c.refuse(zone.At, sayInvalidLineNameTaken(zone.Name, other.Name(), other.Place()))
 		}
 	}
 	hasOpenName := func(z *Zone) bool { return templated(z.Name) || !isLiteral(cmp.Or(z.Name, z.At.String())) }
@@ -320,7 +324,7 @@ func (c *compiler) checkZones() {
 	}
 	for _, limit := range c.limits {
 		if zone := limit.Zone; zone.At == nil && !mayBeElsewhere && !templated(zone.Name) && !limit.Templated {
-			c.refuse(limit.At, message.InvalidLineUndefinedZone(zone.Kind.String()+"_zone", zone.Name))
+			c.refuse(limit.At, message.Sprintf(`No %s defines the zone "%s".`, zone.Kind.String()+"_zone", zone.Name))
 		}
 	}
 }
@@ -340,4 +344,20 @@ func (c *compiler) resolvePlaceholders() {
 			limit.Zone = spare[0]
 		}
 	}
+}
+
+func sayInvalidLineRate(value string) string {
+	return message.Sprintf("%s is not a rate. Write a whole number above 0, followed by r/s or r/m.", value)
+}
+
+func sayInvalidLineKeys(directive string, count int) string {
+	return message.Sprintf("%s takes exactly one key, but this line has %d.", directive, count)
+}
+
+func sayInvalidLineNameTaken(zone, directive, place string) string {
+	return message.Sprintf(`The zone name "%s" is also used by the %s at %s.`, zone, directive, place)
+}
+
+func sayInvalidLineOff(directive string) string {
+	return message.Sprintf(`nginx has no "%s off". A block inherits the limit unless it has a limit of its own.`, directive)
 }

@@ -49,7 +49,7 @@ func (c *compiler) ifBlock(parent, body *Scope) {
 	}
 	cond.operator, cond.negated = strings.CutPrefix(cond.operator, "!")
 	if subject == "" || !slices.Contains([]string{"", "=", "~", "~*", "-f", "-d", "-e", "-x"}, cond.operator) {
-		c.hide(parent, Problem{At: body.Block, Reason: message.ModelBadCondition()})
+		c.hide(parent, Problem{At: body.Block, Reason: message.Sprintf("This condition cannot be read.")})
 		return
 	}
 	cond.subject = c.complexValue(subject)
@@ -69,9 +69,9 @@ func (s ifStatement) apply(r *run) (flow, phase) {
 	cond := s.body.condition
 	holds := r.test(cond) != cond.negated
 	if holds {
-		r.note(cond.at, func() string { return message.TraceConditionTrue(cond.at.String()) })
+		r.note(cond.at, func() string { return message.Sprintf("The condition is true: %s", cond.at.String()) })
 	} else {
-		r.note(cond.at, func() string { return message.TraceConditionFalse(cond.at.String()) })
+		r.note(cond.at, func() string { return message.Sprintf("The condition is false: %s", cond.at.String()) })
 	}
 	if !holds || !r.present(cond.at) {
 		r.noteBranch(s.body, false)

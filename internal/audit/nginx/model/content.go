@@ -143,7 +143,7 @@ func (r *run) tryFiles() phase {
 		if mode == absent || mode == forbiddenLink || mode.IsDir() != wantsFolder {
 			continue
 		}
-		r.note(try.at, func() string { return message.TraceTryFilesFinds(path) })
+		r.note(try.at, func() string { return message.Sprintf("try_files finds %s.", path) })
 		if alias == nil || alias.Kind != Regex || !wantsFolder {
 			r.uri = name
 			r.uriIsFile = alias != nil && alias.Kind == Regex
@@ -153,16 +153,18 @@ func (r *run) tryFiles() phase {
 	}
 	if code, ok := strings.CutPrefix(try.fallback.text, "="); ok {
 		status, _ := strconv.Atoi(code)
-		r.note(try.at, func() string { return message.TraceTryFilesStatus(code) })
+		r.note(try.at, func() string { return message.Sprintf("try_files finds no file, so the status is %s.", code) })
 		return r.fail(status, try.at)
 	}
 	target := nameOf(try.fallback)
-	r.note(try.at, func() string { return message.TraceTryFilesFallback(target.text) })
+	r.note(try.at, func() string {
+		return message.Sprintf("try_files finds no file, so the request goes on to %s.", target.text)
+	})
 	return r.jump(target, try.at)
 }
 
 func (r *run) brokenAlias() phase {
-	r.note(r.scope.root.at, message.TraceBrokenAlias)
+	r.note(r.scope.root.at, message.New("alias cannot follow a rewrite with break, so the status is 500."))
 	return r.fail(http.StatusInternalServerError, r.scope.root.at)
 }
 
@@ -172,10 +174,12 @@ func (r *run) content() phase {
 	}
 	switch {
 	case r.handler != nil && slices.Contains(textHandlers, r.handler.Name()):
-		r.note(r.handler, func() string { return message.TraceModuleAnswers(r.handler.Name()) })
+		r.note(r.handler, func() string { return message.Sprintf("%s sends the response.", r.handler.Name()) })
 		return r.send(http.StatusOK, Text, "")
 	case r.handler != nil:
-		r.note(r.handler, func() string { return message.TraceBackend(r.handler.Name()) })
+		r.note(r.handler, func() string {
+			return message.Sprintf("%s passes the request to the application, which is assumed to answer 200.", r.handler.Name())
+		})
 		r.answer.Handler = r.handler
 		return r.askBackend()
 	case !slices.Contains([]string{http.MethodGet, http.MethodHead, http.MethodPost}, r.method):
@@ -191,18 +195,20 @@ func (r *run) content() phase {
 	case mode == forbiddenLink:
 		return r.refuseLink(path)
 	case mode == absent && r.hasCompressedCopy(path):
-		r.note(at, func() string { return message.TraceCompressedCopy(path) })
+		r.note(at, func() string { return message.Sprintf("nginx sends the compressed copy of %s.", path) })
 		return r.send(http.StatusOK, File, path)
 	case mode == absent:
-		r.note(at, func() string { return message.TraceNoFile(path) })
+		r.note(at, func() string { return message.Sprintf("The file %s does not exist.", path) })
 		return r.fail(http.StatusNotFound, at)
 	case mode.IsDir():
-		r.note(at, func() string { return message.TraceFolderSlash(path) })
+		r.note(at, func() string {
+			return message.Sprintf("%s is a folder, so nginx adds the missing slash with a 301 redirect.", path)
+		})
 		return r.redirect(http.StatusMovedPermanently, r.withArgs(r.uri.text+"/"), at)
 	case r.method == http.MethodPost:
 		return r.fail(http.StatusMethodNotAllowed, at)
 	default:
-		r.note(at, func() string { return message.TraceSendsFile(path) })
+		r.note(at, func() string { return message.Sprintf("nginx sends the file %s.", path) })
 		return r.send(http.StatusOK, File, path)
 	}
 }
@@ -250,21 +256,21 @@ func (r *run) folder() phase {
 			if mode == absent {
 				path, mode := r.fileUnderRoot(folder, true)
 				if !mode.IsDir() {
-					r.note(r.scope.root.at, func() string { return message.TraceNoFolder(path) })
+					r.note(r.scope.root.at, func() string { return message.Sprintf("The folder %s does not exist.", path) })
 					return r.fail(http.StatusNotFound, r.scope.root.at)
 				}
 				continue
 			}
 			name.text = r.uri.text + name.text
 		}
-		r.note(at, func() string { return message.TraceIndex(name.text) })
+		r.note(at, func() string { return message.Sprintf("index sends the request on to %s.", name.text) })
 		name.text = r.withArgs(name.text)
 		return r.jump(name, at)
 	}
 	if r.scope.autoindex && r.method != http.MethodPost {
-		r.note(r.scope.Block, message.TraceAutoindex)
+		r.note(r.scope.Block, message.New("autoindex lists the folder."))
 		return r.send(http.StatusOK, Text, "")
 	}
-	r.note(at, message.TraceNoIndex)
+	r.note(at, message.New("The folder has no index file, so the status is 403."))
 	return r.fail(http.StatusForbidden, at)
 }

@@ -91,9 +91,10 @@ func (c *compiler) unevaluated(s *Scope, d *conf.Directive, name string) {
 	case setsVariable:
 		c.setByModule(s, d, name)
 	case mayRefuse:
-		s.Gaps = append(s.Gaps, Gap{Problem{At: d, Reason: message.ModelHiddenCode(name)}, HiddenCode})
+		s.Gaps = append(s.Gaps, Gap{Problem{At: d, Reason: sayHiddenCode(name)}, HiddenCode})
 	case unlisted:
-		s.Gaps = append(s.Gaps, Gap{Problem{At: d, Reason: message.ModelUnknownDirective(d.Text)}, HiddenCode})
+		s.Gaps = append(s.Gaps, Gap{Problem{At: d, Reason: message.Sprintf("crawlbrake does not know the directive %s, so it cannot tell "+
+			"whether that directive refuses requests.", d.Text)}, HiddenCode})
 	}
 }
 

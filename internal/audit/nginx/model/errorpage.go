@@ -87,7 +87,9 @@ func (r *run) fail(status int, at *conf.Directive) phase {
 		r.answer.Cause = r.errorPage // its target is broken
 	}
 	if closesConnection(status) {
-		r.note(at, func() string { return message.TraceCloses(message.Code(status)) })
+		r.note(at, func() string {
+			return message.Sprintf("The status %v closes the connection without a response.", message.Code(status))
+		})
 		r.errorStatus = 0
 		r.answer.Headers = nil
 		return r.send(0, BuiltInPage, "")
@@ -109,7 +111,9 @@ func (r *run) fail(status int, at *conf.Directive) phase {
 		r.answer.Cause = page.At
 	}
 	target := r.eval(page.target, page.At)
-	r.note(page.At, func() string { return message.TraceErrorPage(message.Code(status), target.text) })
+	r.note(page.At, func() string {
+		return message.Sprintf("error_page sends the status %v to %s.", message.Code(status), target.text)
+	})
 	if strings.HasPrefix(target.text, "/") && r.method != http.MethodHead {
 		r.method = http.MethodGet
 		if !r.subrequest {
@@ -137,6 +141,8 @@ func (r *run) sendBuiltInPage() phase {
 	if 494 <= r.errorStatus && r.errorStatus <= 497 { // nginx's own codes for kinds of 400
 		r.errorStatus = http.StatusBadRequest
 	}
-	r.note(nil, func() string { return message.TraceBuiltInPage(message.Code(r.errorStatus)) })
+	r.note(nil, func() string {
+		return message.Sprintf("nginx sends its built-in page for the status %v.", message.Code(r.errorStatus))
+	})
 	return r.send(r.errorStatus, BuiltInPage, "")
 }

@@ -91,7 +91,7 @@ func (r *run) askCrawlbrake(at *conf.Directive) int {
 		status = http.StatusUnauthorized
 		r.upstreamHeaders = crawlbrakeRefusal
 	default:
-		r.note(at, message.TraceCrawlbrakePasses)
+		r.note(at, message.New("The crawlbrake service is assumed to let the request pass."))
 		r.answer.AskedCrawlbrake = true
 	}
 	// An inherited limit may count the subrequest, but a refusal that the snippet catches is none for the client.

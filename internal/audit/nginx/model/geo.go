@@ -201,6 +201,8 @@ func (r *run) locate(v *variable) value {
 	if conf.HasPlaceholder(result.text) {
 		return value{doubt: r.problem(line, hasPlaceholder, result.text)}
 	}
-	r.note(line, func() string { return message.TraceGeo(v.written, r.show(result), address.String()) })
+	r.note(line, func() string {
+		return message.Sprintf("geo sets $%s to %s for the address %s.", v.written, r.show(result), address.String())
+	})
 	return result
 }

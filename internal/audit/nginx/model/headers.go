@@ -112,7 +112,10 @@ func (r *run) addHeaders() {
 		if rule.Always || isSuccess {
 			r.addHeader(rule, rule.Name, r.eval(rule.value, rule.At))
 		} else if strings.EqualFold(rule.Name, "Retry-After") || strings.EqualFold(rule.Name, "Cache-Control") {
-			r.note(rule.At, func() string { return message.TraceHeaderLeftOff(rule.Name, message.Code(status)) })
+			r.note(rule.At, func() string {
+				return message.Sprintf(`%s is not sent with the status %v, because this add_header has no "always".`,
+					rule.Name, message.Code(status))
+			})
 		}
 	}
 }
@@ -144,7 +147,7 @@ func (r *run) addHeader(rule *HeaderRule, name string, v value) {
 		return
 	}
 	r.answer.Headers = append(r.answer.Headers, Header{Name: name, Value: v.text, From: rule, Doubt: v.doubt})
-	r.note(rule.At, func() string { return message.TraceHeader(rule.At.Name(), name, r.show(v)) })
+	r.note(rule.At, func() string { return message.Sprintf("%s adds the header %s: %s.", rule.At.Name(), name, r.show(v)) })
 }
 
 func (r *run) addExpires(rule *HeaderRule) {

@@ -115,7 +115,9 @@ func (r *run) count(kind LimitKind) (full *Count) {
 	for _, limit := range limiter.Items {
 		key := r.key(limit)
 		if key.text == "" || len(key.text) > maxKeyBytes[kind] {
-			r.note(limit.At, func() string { return message.TraceEmptyKey(kind.String(), limit.Zone.Name) })
+			r.note(limit.At, func() string {
+				return message.Sprintf("%s skips zone %s, because the key is empty.", kind.String(), limit.Zone.Name)
+			})
 			r.answer.Skipped = append(r.answer.Skipped, limit)
 			continue
 		}
@@ -186,16 +188,17 @@ func (r *run) key(limit *Limit) value {
 
 func (r *run) describeCount(c Count, key value, admitted bool) string {
 	zone := c.Limit.Zone
-	outcome := message.TraceHasRoom()
+	outcome := message.Sprintf("The zone has room.")
 	switch {
 	case !admitted && c.Limiter().DryRun:
-		outcome = message.TraceFullDryRun()
+		outcome = message.Sprintf("The zone is full, but this is a dry run.")
 	case !admitted:
-		outcome = message.TraceFull(message.Code(c.Limiter().Status))
+		outcome = message.Sprintf("The zone is full, so the request is refused with %v.", message.Code(c.Limiter().Status))
 	case zone.Kind == Requests && r.answer.Delay > 0:
-		outcome = message.TraceDelayed(message.Duration(r.answer.Delay))
+		outcome = message.Sprintf("The request waits for %s.", message.Duration(r.answer.Delay))
 	}
-	counted := message.TraceCounted(zone.Kind.String(), r.show(key), zone.Name, r.load.requests(c), c.Limit.Capacity)
+	counted := message.Sprintf("%s counts the request under the key %s, for which zone %s holds %d of %d.",
+		zone.Kind.String(), r.show(key), zone.Name, r.load.requests(c), c.Limit.Capacity)
 	return message.Join(counted, outcome)
 }
 

@@ -138,14 +138,16 @@ func (r *run) lookUp(v *variable) value {
 		r.capture(chosen.entry.regex, chosen.match, value{from: source.from})
 	}
 	result := r.eval(chosen.entry.result, chosen.entry.at)
-	r.note(chosen.entry.at, func() string { return message.TraceMap(v.written, r.show(result), r.show(source)) })
+	r.note(chosen.entry.at, func() string {
+		return message.Sprintf("map sets $%s to %s, because its input is %s.", v.written, r.show(result), r.show(source))
+	})
 	return result
 }
 
 // show quotes a value for a step, with a binary address made readable.
 func (r *run) show(v value) string {
 	if v.doubt != nil {
-		return message.TraceUnknownValue()
+		return message.Sprintf("(unknown)")
 	}
 	for _, address := range [...]netip.Addr{r.address, r.Address} {
 		v.text = strings.ReplaceAll(v.text, string(address.AsSlice()), address.String())

@@ -65,49 +65,51 @@ func (r *run) problem(at *conf.Directive, cause Cause, subject string) *Problem 
 func (k problemKey) reason() string {
 	switch subject := k.subject; k.cause {
 	case MissingFile:
-		return message.ModelFolderNotHere(subject)
+		return message.Sprintf("The folder %s is not on this machine, so its files are not known.", subject)
 	case folderForbidden:
-		return message.ModelFolderForbidden(subject)
+		return message.Sprintf("This user has no permission to look inside the folder %s.", subject)
 	case hasPlaceholder:
-		return message.ModelPlaceholder(subject)
+		return message.Sprintf("%s contains a template placeholder.", subject)
 	case templatedEntries:
-		return message.ModelTemplatedEntries(subject)
+		return message.Sprintf("The template puts map entries in place of %s.", subject)
 	case badAddress:
-		return message.ModelBadAddress(subject)
+		return message.Sprintf("%s cannot be read as an IP address or range.", subject)
 	case zoneElsewhere:
-		return message.ModelZoneElsewhere(subject)
+		return message.Sprintf("Zone %s is defined outside these files, so its key is not known.", subject)
 	case valueTooLong:
-		return message.ModelValueTooLong(subject)
+		return message.Sprintf("The value of %s grows too long to evaluate.", subject)
 	case setByLua:
-		return message.ModelSetByLua(subject)
+		return message.Sprintf("Lua code may set the variable $%s.", subject)
 	case circularVariable:
-		return message.ModelCircularVariable(subject)
+		return message.Sprintf("The variable $%s depends on itself, or on too many other variables.", subject)
 	case undefinedVariable:
-		return message.ModelUndefinedVariable(subject)
+		return message.Sprintf("The variable $%s is not defined in these files.", subject)
 	case runTimeVariable:
-		return message.ModelRunTimeVariable(subject)
+		return message.Sprintf("The variable $%s is known only while nginx runs.", subject)
 	case regexTimedOut:
-		return message.ModelRegexTimedOut(subject)
+		return message.Sprintf("The regex %s ran past its time limit.", subject)
 	case regexInvalid:
-		return message.ModelRegexInvalid(subject)
+		return message.Sprintf("crawlbrake cannot compile the regex %s.", subject)
 	case templatedLine:
-		return message.ModelTemplatedLine()
+		return message.Sprintf("The template decides whether this line is present.")
 	case otherService:
-		return message.ModelOtherService()
+		return message.Sprintf("auth_request lets another service decide who gets in.")
 	case contentType:
-		return message.ModelContentType()
+		return message.Sprintf("This header depends on the content type of the response.")
 	case repeatedHeader:
-		return message.ModelRepeatedHeader(subject)
+		return message.Sprintf("The header behind %s is repeated. "+
+			"nginx joins its lines since version 1.23, and older versions take the first line.", subject)
 	case passwordUnread:
-		return message.ModelPasswordUnread(subject)
+		return message.Sprintf("crawlbrake does not read password files, so it cannot tell whether the password of %s is right.", subject)
 	case linkOwner:
-		return message.ModelLinkOwner(subject)
+		return message.Sprintf("disable_symlinks refuses the symlink %s if the link and its target have different owners on the server.",
+			subject)
 	case randomFile:
-		return message.ModelRandomFile(subject)
+		return message.Sprintf("random_index may choose any file in %s, and the files may get different answers.", subject)
 	case geoIPLookup:
-		return message.ModelGeoIPLookup(subject)
+		return message.Sprintf("%s comes from a GeoIP database, and its value for this client is not known.", subject)
 	case timeOfDay:
-		return message.ModelTimeOfDay()
+		return message.Sprintf("This expires directive depends on the time of day.")
 	}
 	return "" // OtherCause is worded where it is found
 }
@@ -118,18 +120,20 @@ func (p Problem) Remedy() string {
 	case p.At == nil, p.remedy != "":
 		return p.remedy
 	case p.Cause == MissingFile:
-		return message.SettleMissingFile()
+		return message.Sprintf("Run this on the server, or point to a copy of the file or folder with --map /PATH=COPY.")
 	case p.Cause == geoIPLookup:
-		return message.SettleGeoIP()
+		return message.Sprintf(`Exempt the search crawlers' published IP ranges in a geo block, or see what they really get with ` +
+			`"crawlbrake logs".`)
 	case p.Cause == folderForbidden:
-		return message.SettleForbidden()
+		return message.Sprintf("Run this as a user who may read the folder.")
 	case p.Cause == zoneElsewhere, p.Cause == undefinedVariable, p.Cause == partOfConfig:
-		return message.SettlePartOfConfig()
+		return message.Sprintf("Check the whole config. On the server, run: nginx -T | crawlbrake check -")
 	case p.Cause == hasPlaceholder, p.Cause == templatedEntries, p.At.Conditional, conf.HasPlaceholder(p.At.File.LineAt(p.At.Start)),
 		conf.HasPlaceholder(p.At.Text):
-		return message.SettleTemplate()
+		return message.Sprintf("Give the template's values with --var NAME=VALUE, or check the file that the template makes.")
 	}
-	return message.SettleOnLiveSite()
+	return message.Sprintf(`Test the live site with "crawlbrake probe". ` +
+		`If this line cannot refuse a crawler, write "# crawlbrake:ignore unknown REASON" above it.`)
 }
 
 // unreadInclude is the Problem of an include whose Unread is set.

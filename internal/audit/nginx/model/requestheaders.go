@@ -26,7 +26,8 @@ var uniqueHeaders = []string{
 func (c *compiler) maxHeaders(s *Scope, d *conf.Directive) {
 	s.maxHeaders = d
 	if n, err := strconv.Atoi(d.Arg(0)); err == nil && n < usualHeaders {
-		s.Gaps = append(s.Gaps, Gap{Problem{At: d, Reason: message.ModelFewHeaders()}, HiddenCode})
+		s.Gaps = append(s.Gaps, Gap{Problem{At: d, Reason: message.Sprintf("This max_headers is so low that a crawler's request may have " +
+			"more headers, and get the status 400.")}, HiddenCode})
 	}
 }
 
@@ -40,13 +41,16 @@ func isValidHost(host string) bool {
 func (r *run) acceptsHeaders() bool {
 	for _, name := range uniqueHeaders {
 		if len(headerValues(r.Headers, name)) > 1 {
-			r.note(r.server.Block, func() string { return message.TraceDuplicateHeader(strings.ReplaceAll(name, "_", "-")) })
+			r.note(r.server.Block, func() string {
+				return message.Sprintf("The request repeats the header %s, which nginx accepts only once.", strings.ReplaceAll(name, "_",
+					"-"))
+			})
 			return false
 		}
 	}
 	if at := r.server.maxHeaders; at != nil {
 		if most, err := strconv.Atoi(at.Arg(0)); err == nil && impliedHeaders+len(r.Headers) > most {
-			r.note(at, message.TraceTooManyHeaders)
+			r.note(at, message.New("The request has more headers than max_headers allows."))
 			return false
 		}
 	}

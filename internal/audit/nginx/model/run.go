@@ -69,19 +69,19 @@ func (w *World) Ask(server *Server, request *Request, load Load) *Answer {
 func (r *run) ask() *Answer {
 	uri, args, ok := parseTarget(r.Target, r.server.keepSlashes)
 	if !ok {
-		return r.refuseMalformed(message.TraceBadPath)
+		return r.refuseMalformed(message.New("The path is malformed or leads above the root, so the default server refuses it."))
 	}
 	r.firstURI = uri
 	r.uri.text = uri
 	r.args.text = args
 	if r.RealHost && !isValidHost(r.Host) {
-		return r.refuseMalformed(message.TraceBadHost)
+		return r.refuseMalformed(message.New("The Host header is malformed, so the default server refuses the request."))
 	}
 	r.note(r.server.Block, func() string {
 		if name := r.server.primaryName(); name != "" {
-			return message.TraceServer(name, uri)
+			return message.Sprintf("The server %s receives the request for %s.", name, uri)
 		}
-		return message.TraceUnnamedServer(uri)
+		return message.Sprintf("A server without a name receives the request for %s.", uri)
 	})
 	r.enterServer()
 	accepted := r.acceptsHeaders()
@@ -93,7 +93,7 @@ func (r *run) ask() *Answer {
 }
 
 // refuseMalformed answers a request that nginx gives up on before it has chosen a server, or read the other headers.
-func (r *run) refuseMalformed(sentence func() string) *Answer {
+func (r *run) refuseMalformed(sentence message.Message) *Answer {
 	unread := *r.Request
 	unread.Headers = nil
 	unread.UserAgent = ""
@@ -133,7 +133,7 @@ func (r *run) complete(next phase) {
 }
 
 // note adds a step to the trace. It takes a function, so that nothing is worded unless there is a trace.
-func (r *run) note(at *conf.Directive, sentence func() string) {
+func (r *run) note(at *conf.Directive, sentence message.Message) {
 	if r.session.Tracing {
 		r.answer.Steps = append(r.answer.Steps, Step{at, sentence()})
 	}
@@ -157,16 +157,20 @@ func (r *run) chooseLocation() phase {
 	}
 	result := r.findLocation()
 	if r.scope == r.server.Scope {
-		r.note(r.scope.Block, func() string { return message.TraceNoLocation(r.uri.text) })
+		r.note(r.scope.Block, func() string {
+			return message.Sprintf("No location matches %s, so the server block handles the request.", r.uri.text)
+		})
 	} else {
-		r.note(r.scope.Block, func() string { return message.TraceLocation(r.scope.Block.String(), r.uri.text) })
+		r.note(r.scope.Block, func() string {
+			return message.Sprintf(`The block "%s" matches %s.`, r.scope.Block.String(), r.uri.text)
+		})
 	}
 	switch {
 	case r.scope.internal && !r.internal:
-		r.note(r.scope.Block, message.TraceInternal)
+		r.note(r.scope.Block, message.New("The location is internal, so a client gets 404."))
 		return r.fail(http.StatusNotFound, r.scope.Block)
 	case result == needsSlash:
-		r.note(r.scope.Block, message.TraceProxiedSlash)
+		r.note(r.scope.Block, message.New("The location is proxied, so nginx adds the missing slash with a 301 redirect."))
 		return r.redirect(http.StatusMovedPermanently, r.withArgs(r.uri.text+"/"), r.scope.Block)
 	}
 	return (*run).locationRewrite
@@ -175,7 +179,7 @@ func (r *run) chooseLocation() phase {
 func (r *run) locationRewrite() phase {
 	r.handler = r.scope.Handler
 	if except := r.scope.limitExcept; except != nil && !listsMethod(except.Block, r.method) {
-		r.note(except.Block, func() string { return message.TraceLimitExcept(r.method) })
+		r.note(except.Block, func() string { return message.Sprintf("limit_except applies to the method %s.", r.method) })
 		r.enterInner(except)
 	}
 	if r.scope != r.server.Scope {
@@ -211,7 +215,9 @@ func listsMethod(d *conf.Directive, method string) bool {
 func (r *run) countChange() {
 	r.changes++
 	if r.changes > maxURIChanges {
-		r.note(r.scope.Block, func() string { return message.TraceTooManyChanges(maxURIChanges) })
+		r.note(r.scope.Block, func() string {
+			return message.Sprintf("The URI has changed more than %d times, so the status is 500.", maxURIChanges)
+		})
 	}
 }
 
@@ -225,7 +231,7 @@ func (r *run) jump(target value, at *conf.Directive) phase {
 		if r.answer.IsRefusal() && r.errorStatus == 0 && target.text == r.Target && namesOwnTarget(at) {
 			r.answer.AskedAgain = true
 			r.changesAtStart = r.changes
-			r.note(at, message.TraceAskedAgain)
+			r.note(at, message.New("The request starts again. The limit that refused it does not count it a second time."))
 		}
 		if r.scope.CountsFirst() && r.errorPage == nil {
 			r.answer.CountedFirst = true
@@ -243,10 +249,12 @@ func (r *run) jump(target value, at *conf.Directive) phase {
 	}
 	named := r.server.named[target.text]
 	if named == nil || r.uri.text == "" {
-		r.note(at, func() string { return message.TraceNoNamedLocation(target.text) })
+		r.note(at, func() string {
+			return message.Sprintf("This server has no location %s, so the status is 500.", target.text)
+		})
 		return r.fail(http.StatusInternalServerError, at)
 	}
-	r.note(named.Block, func() string { return message.TraceNamedLocation(target.text) })
+	r.note(named.Block, func() string { return message.Sprintf("The location %s takes over the request.", target.text) })
 	r.scope = named
 	r.internal = true
 	r.uriChanged = false

@@ -118,7 +118,7 @@ func (s *setStatement) apply(r *run) (flow, phase) {
 	} else {
 		r.store(s.variable, v)
 	}
-	r.note(s.at, func() string { return message.TraceSet(s.variable.written, r.show(v)) })
+	r.note(s.at, func() string { return message.Sprintf("The variable $%s is set to %s.", s.variable.written, r.show(v)) })
 	return nextStep, nil
 }
 
@@ -147,7 +147,7 @@ func (s opaqueSet) apply(r *run) (flow, phase) {
 type breakStatement struct{ at *conf.Directive }
 
 func (s breakStatement) apply(r *run) (flow, phase) {
-	r.note(s.at, message.TraceBreak)
+	r.note(s.at, message.New("break stops the rewrite directives."))
 	if r.uriChanged {
 		r.uriChanged = false
 		r.brokeOut = true
@@ -169,7 +169,7 @@ func (c *compiler) returnStatement(s *Scope, d *conf.Directive) statement {
 	case isURL(d.Arg(0)):
 		return &returnStatement{d, http.StatusFound, c.complexValue(d.Arg(0))}
 	}
-	c.hide(s, Problem{At: d, Reason: message.ModelBadReturn()})
+	c.hide(s, Problem{At: d, Reason: message.Sprintf("The status code of this return cannot be read.")})
 	return nil
 }
 
@@ -181,7 +181,9 @@ func (s *returnStatement) apply(r *run) (flow, phase) {
 	if !r.present(s.at) {
 		return nextStep, nil
 	}
-	r.note(s.at, func() string { return message.TraceReturn(message.Code(s.status)) })
+	r.note(s.at, func() string {
+		return message.Sprintf("return %v answers here, before the limits run.", message.Code(s.status))
+	})
 	returned := r.eval(s.text, s.at)
 	text := returned.text
 	switch {
@@ -244,17 +246,19 @@ func (s *rewriteStatement) apply(r *run) (flow, phase) {
 	r.rewritten = true
 	if s.redirect != 0 {
 		target := strings.TrimSuffix(uri.text+"?"+args.text, "?")
-		r.note(s.at, func() string { return message.TraceRewriteRedirects(target) })
+		r.note(s.at, func() string {
+			return message.Sprintf("rewrite redirects the client to %s, before the limits run.", target)
+		})
 		r.answer.LocationIsGuess = uri.doubt != nil
 		return endRequest, r.redirect(s.redirect, target, s.at)
 	}
 	r.uri = uri
 	r.args = args
 	if uri.text == "" && uri.doubt == nil {
-		r.note(s.at, message.TraceEmptyURI)
+		r.note(s.at, message.New("The rewritten URI is empty, so the status is 500."))
 		return endRequest, r.fail(http.StatusInternalServerError, s.at)
 	}
-	r.note(s.at, func() string { return message.TraceRewrite(uri.text) })
+	r.note(s.at, func() string { return message.Sprintf("rewrite changes the URI to %s.", uri.text) })
 	r.brokeOut = r.brokeOut || s.flag == "break"
 	if s.flag == "" {
 		return nextStep, nil

@@ -49,7 +49,7 @@ func (r *run) randomIndex() string {
 	if slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return path.Ext(entry.Name()) != path.Ext(first) }) {
 		r.answer.Doubt = cmp.Or(r.answer.Doubt, r.problem(at, randomFile, folder))
 	}
-	r.note(at, func() string { return message.TraceRandomIndex(first) })
+	r.note(at, func() string { return message.Sprintf("random_index chooses a file of the folder, such as %s.", first) })
 	return first
 }
 

@@ -77,6 +77,6 @@ func (r *run) refusesLink(path string) bool {
 
 func (r *run) refuseLink(path string) phase {
 	at := r.scope.symlinks.at
-	r.note(at, func() string { return message.TraceSymlink(path) })
+	r.note(at, func() string { return message.Sprintf("disable_symlinks forbids a symlink in the path %s.", path) })
 	return r.fail(http.StatusForbidden, at)
 }

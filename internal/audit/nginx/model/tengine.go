@@ -61,7 +61,8 @@ func (c *compiler) tengineOnly(d *conf.Directive, reason string) {
 	case eitherDialect:
 		isNoted := slices.ContainsFunc(c.HTTP.Gaps, func(gap Gap) bool { return gap.At == d })
 		if !isNoted {
-			problem := Problem{At: d, Reason: message.Join(message.ModelTengineOnly(), reason)}
+			problem := Problem{At: d, Reason: message.Join(message.Sprintf("Only Tengine accepts this line, and the config does not show "+
+				"that the server is Tengine. crawlbrake reads the line as Tengine does, but nginx would not start."), reason)}
 			c.HTTP.Gaps = append(c.HTTP.Gaps, Gap{problem, HiddenConfig})
 		}
 	}
@@ -100,7 +101,7 @@ func (r *run) isWhitelisted() bool {
 	}
 	listed := r.test(cond)
 	if listed {
-		r.note(cond.at, message.TraceWhitelisted)
+		r.note(cond.at, message.New("limit_req_whitelist frees the request from limit_req."))
 		r.answer.Skipped = append(r.answer.Skipped, limits...)
 	}
 	return listed
@@ -109,7 +110,7 @@ func (r *run) isWhitelisted() bool {
 // forbid sends a refused request to the limit's forbid_action, whose own status the client gets.
 func (r *run) forbid(limit *Limit) phase {
 	target := limit.forbidAction
-	r.note(limit.At, func() string { return message.TraceForbidAction(target) })
+	r.note(limit.At, func() string { return message.Sprintf("forbid_action sends the refused request to %s.", target) })
 	r.answer.Cause = limit.At
 	if !strings.HasPrefix(target, "@") {
 		target = r.withArgs(target)

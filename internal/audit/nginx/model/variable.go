@@ -70,7 +70,8 @@ func (c *compiler) opaque(d *conf.Directive, name, setter string) {
 }
 
 func setByModuleProblem(d *conf.Directive, name, setter string) *Problem {
-	return &Problem{At: d, Reason: message.ModelSetByModule(name, setter), subject: name}
+	return &Problem{At: d, Reason: message.Sprintf("The variable %s is set by %s, which crawlbrake cannot evaluate.",
+		name, setter), subject: name}
 }
 
 // HasVariable reports whether the configuration defines or reads a variable, whose name is in lower case.

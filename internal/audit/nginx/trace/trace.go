@@ -112,7 +112,8 @@ func Run(config *model.Config, options Options) (*Result, error) {
 		result.add(w, idle, w.Ask(route.Server, &request, load), load, route.Server.Scope)
 	})
 	if !complete {
-		result.addUnknown(&model.Problem{At: route.Server.Block, Reason: message.TraceTooManyUnknowns(model.MaxWorlds)})
+		result.addUnknown(&model.Problem{At: route.Server.Block, Reason: message.Sprintf("Only %d combinations of the unknown values "+
+			"were tried.", model.MaxWorlds)})
 	}
 	return result, nil
 }

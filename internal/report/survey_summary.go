@@ -90,7 +90,7 @@ func sizesTable(page, refusal survey.Size) surveyTable {
 				Label:  label,
 				Amount: message.Plural("%d byte", "%d bytes", int(size.Median)),
 				Remark: message.Plural("over %d site", "over %d sites", size.Sites),
-				Bar: 100 * float64(size.Median) / float64(max(page.Median, refusal.Median, 1)),
+				Bar:    100 * float64(size.Median) / float64(max(page.Median, refusal.Median, 1)),
 			})
 		}
 	}

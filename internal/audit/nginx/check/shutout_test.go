@@ -154,6 +154,8 @@ func TestSchemesPortsAndNoIndex(t *testing.T) {
 		"noindex on a staging host":  {whole(server("staging.example.com", noIndex+toApp)), "note crawler-blocked"},
 		"noindex on a wildcard name": {whole(server("draft.*", noIndex+toApp)), "note crawler-blocked"},
 		"noindex on one of several":  {whole(server("example.com", "") + server("shop.example.com", noIndex)), "warning crawler-blocked"},
+		"noindex on the main host":   {whole(server("example.com", noIndex) + server("shop.example.com", "")), "error crawler-blocked"},
+		"noindex on its www":         {whole(server("www.example.com", noIndex) + server("a.example.com", "")), "error crawler-blocked"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			result := run(t, c.config)

@@ -100,7 +100,7 @@ func BenchmarkCheck(b *testing.B) {
 	b.ReportMetric(median(tenThousand.megabytes)/median(thousand.megabytes), "10k/1k-memory")
 }
 
-// BenchmarkCheckGrowth reports what four times as many lines cost, as a ratio. The aim is 6 at most.
+// BenchmarkCheckGrowth reports what four times as many lines cost, as a ratio.
 func BenchmarkCheckGrowth(b *testing.B) {
 	program := testprog.Build(b)
 	for _, c := range []struct {
@@ -125,7 +125,7 @@ func BenchmarkCheckGrowth(b *testing.B) {
 	}
 }
 
-// BenchmarkFix reports what fix costs beside check, on a site with 4,000 redirects. The aim is 5 at most.
+// BenchmarkFix reports what fix costs beside check, on a site with 4,000 redirects.
 func BenchmarkFix(b *testing.B) {
 	program := testprog.Build(b)
 	path := manyLines(b, "rewrite ^/old/section-%[1]d/page.htm(.*)$ http://archive.example/%[1]d$1 permanent;", 4000)

@@ -70,8 +70,7 @@ func (p *Printer) coverage(sites []fix.Patched) {
 		p.line(bold, message.ShortList(names[i]))
 		details := wording.CoverageDetails(entry)
 		if len(details) == 0 {
-			p.paragraph("  ", message.Sprintf("No limit here can refuse a crawler file. "+
-				"The patch only makes each refusal a 429 with Retry-After."))
+			p.paragraph("  ", wording.OnlyRefusals())
 		}
 		for _, d := range details {
 			p.labelled(coverageLabelWidth, d.Label, d.Text)
@@ -107,7 +106,6 @@ func (p *Printer) leftovers(f *Fix) {
 	}
 	p.findings(remaining, false)
 	if len(f.Unknown) > 0 {
-		p.Line(message.Plural(`"crawlbrake check" lists %d unknown in this config, so there is no all-clear.`,
-			`"crawlbrake check" lists %d unknowns in this config, so there is no all-clear.`, len(f.Unknown)))
+		p.Line(f.UnknownsNote())
 	}
 }

@@ -170,13 +170,9 @@ func sayAgentTrial(budget probe.Budget, clients string) string {
 
 func (p *Printer) probedLimit(r *probe.Result) {
 	const labelWidth = 10
-	rate := rules.RoundedRate(r.Limit.Rate())
-	size := message.Sprintf("Pages are refused above about %s, with a burst of about %d.", rate, r.Limit.Burst)
-	if r.Limit.RateIsCeiling {
-		size = message.Sprintf("Pages are refused above %s or less, with a burst of about %d.", rate, r.Limit.Burst)
-	}
+	measured := rules.Limit{Rate: r.Limit.Rate(), Burst: r.Limit.Burst, Estimate: true, RateIsCeiling: r.Limit.RateIsCeiling}
 	p.gap()
-	p.labelled(labelWidth, message.Sprintf("limit"), size)
+	p.labelled(labelWidth, message.Sprintf("limit"), measured.Describe())
 
 	for _, budget := range []probe.Budget{probe.FreshBudget, probe.SameBudget, probe.UnknownBudget} {
 		var headers, agents []string

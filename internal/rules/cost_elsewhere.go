@@ -34,7 +34,7 @@ func statusCostFor(c *crawler.Crawler) string {
 // fitCostTo replaces Google's cost if another engine's crawler met the fault. c may be nil.
 func (f *Fault) fitCostTo(c *crawler.Crawler) {
 	if c != nil && c.ForAds {
-		f.Cost = message.New("Ads may be paused, or match the page badly, while their crawler cannot fetch it.")
+		f.Cost = AdsCost
 		return
 	}
 	costFor := f.Rule.CostElsewhere
@@ -49,3 +49,6 @@ func (f *Fault) fitCostTo(c *crawler.Crawler) {
 		return costFor(c)
 	}
 }
+
+// AdsCost is the cost of refusing a crawler that checks ads.
+var AdsCost = message.New("Ads may be paused, or match the page badly, while their crawler cannot fetch it.")

@@ -84,8 +84,7 @@ func judgeCrawlStatsGap(rule *Rule, o *Observation) *Fault {
 			message.Share(c.Google.Share), message.Share(c.Log.Share))
 	})
 	fault.Brief = fault.Message
-	fault.Explain(message.New("A CDN or firewall may be refusing Google, or the server could not be reached. " +
-		"The failures may also be in a missing log file, or in the log of another server."))
+	fault.Explain(GapFailureCauses)
 	return fault
 }
 
@@ -141,3 +140,7 @@ func (c *Comparison) endOfRun(start int) int {
 	}
 	return end
 }
+
+// GapFailureCauses says why Google may count more failures than the log has.
+var GapFailureCauses = message.New("A CDN or firewall may be refusing Google, or the server could not be reached. " +
+	"The failures may also be in a missing log file, or in the log of another server.")

@@ -41,7 +41,7 @@ func judgeCrawlThrottled(rule *Rule, o *Observation) *Fault {
 	if limit == nil || o.URL.Kind != endpoint.Page || o.URL.Private || !o.standsForCrawlers() {
 		return nil
 	}
-	fault := rule.Fault(limit.describe)
+	fault := rule.Fault(limit.Describe)
 	if o.URL.PartOfSite {
 		fault.Explain(message.New("This applies to pages such as %s.", o.URL.Path))
 	}
@@ -55,7 +55,8 @@ func judgeCrawlThrottled(rule *Rule, o *Observation) *Fault {
 	return fault
 }
 
-func (l *Limit) describe() string {
+// Describe says above what a limit refuses pages.
+func (l *Limit) Describe() string {
 	switch {
 	case l.RateIsCeiling:
 		return message.Sprintf("Pages are refused above %s or less, with a burst of about %d.", RoundedRate(l.Rate), l.Burst)

@@ -126,8 +126,7 @@ func judgeCrawlerErrors(rule *Rule, o *Observation) *Fault {
 	case Forbidden:
 		mostly = message.New("Most got 403.")
 		fault.Cost = sayCrawlerBlockedCost
-		fault.Remedy = message.New("Find the firewall, rate limit or user agent rule that sends 403, and let verified search crawlers " +
-			"past it. To slow a crawler down, answer 429.")
+		fault.Remedy = ForbiddenRemedy
 	case RedirectLoop:
 		mostly = message.New("Most were caught in a redirect loop.")
 		fault.Cost = sayCrawlerBlockedCost
@@ -165,3 +164,7 @@ func (f *Failures) describeKinds() string {
 	}
 	return message.Sprintf("Its %d requests led to %s.", f.OutOf, message.List(counts))
 }
+
+// ForbiddenRemedy is for a 403 whose cause a log does not show.
+var ForbiddenRemedy = message.New("Find the firewall, rate limit or user agent rule that sends 403, and let verified search crawlers " +
+	"past it. To slow a crawler down, answer 429.")

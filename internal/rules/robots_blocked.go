@@ -38,9 +38,7 @@ func judgeRobotsBlocked(rule *Rule, o *Observation) *Fault {
 	fault.describeGate(response.Gate)
 	fault.Cost = func() string { return RobotsCost(response.Status) }
 	if o.Source == FromLog {
-		fault.Remedy = message.New(`Find what gave this answer: the application, a firewall or a rule against bots. ` +
-			`If the server is nginx, "crawlbrake check" shows what its config does. ` +
-			`A robots.txt that is a static file keeps working when the application fails.`)
+		fault.Remedy = RobotsBlockedLogRemedy
 	}
 	if response.Loops {
 		fault.Remedy = sayLoopRemedy
@@ -84,3 +82,8 @@ func (r *Response) FailsAsFile() bool {
 	}
 	return r.Status == Closed || r.Status == NoAnswer || google.IsRetryLater(r.Status)
 }
+
+// RobotsBlockedLogRemedy is the remedy where only a log was read.
+var RobotsBlockedLogRemedy = message.New(`Find what gave this answer: the application, a firewall or a rule against bots. ` +
+	`If the server is nginx, "crawlbrake check" shows what its config does. ` +
+	`A robots.txt that is a static file keeps working when the application fails.`)

@@ -54,16 +54,6 @@ func countFilters(query string, names []string) (n int) {
 	return n
 }
 
-// FilterNames lists a query's parameters that are not plain, as a route's params would name them.
-func FilterNames(query string) (names []string) {
-	for pair := range strings.SplitSeq(query, "&") {
-		if name := paramName(pair); name != "" && !hasName(plainParams, name) && len(names) < maxParams {
-			names = append(names, name)
-		}
-	}
-	return names
-}
-
 func paramName(pair string) string {
 	name, _, _ := strings.Cut(pair, "=")
 	if decoded, err := url.QueryUnescape(name); err == nil {

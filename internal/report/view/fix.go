@@ -41,8 +41,7 @@ func NewFix(f *wording.Patch, before *check.Result, after *conf.Config) *Fix {
 		view.Round = newRound(round.AfterPatch)
 	}
 	if len(f.Unknown) > 0 {
-		view.Unknowns = message.Plural(`"crawlbrake check" lists %d unknown in this config, so there is no all-clear.`,
-			`"crawlbrake check" lists %d unknowns in this config, so there is no all-clear.`, len(f.Unknown))
+		view.Unknowns = f.UnknownsNote()
 	}
 	return view
 }
@@ -52,8 +51,7 @@ func coverageNotes(f *wording.Patch) (notes []Note) {
 	for i, entry := range entries {
 		note := Note{Heading: message.ShortList(names[i]), Details: wording.CoverageDetails(entry)}
 		if len(note.Details) == 0 {
-			note.Text = message.Sprintf("No limit here can refuse a crawler file. " +
-				"The patch only makes each refusal a 429 with Retry-After.")
+			note.Text = wording.OnlyRefusals()
 		}
 		notes = append(notes, note)
 	}

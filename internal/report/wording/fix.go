@@ -141,3 +141,13 @@ func (left Leftover) LinesHeading() string {
 	}
 	return ""
 }
+
+// OnlyRefusals stands for the CoverageDetails of a site that has none.
+var OnlyRefusals = message.New("No limit here can refuse a crawler file. " +
+	"The patch only makes each refusal a 429 with Retry-After.")
+
+// UnknownsNote says that the patched config has unknowns.
+func (f *Patch) UnknownsNote() string {
+	return message.Plural(`"crawlbrake check" lists %d unknown in this config, so there is no all-clear.`,
+		`"crawlbrake check" lists %d unknowns in this config, so there is no all-clear.`, len(f.Unknown))
+}

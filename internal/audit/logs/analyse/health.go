@@ -107,7 +107,7 @@ func (a *analysis) addHealthNotes() {
 			refused := message.Plural("An unconfirmed %[1]s was refused once.",
 				"An unconfirmed %s was refused %d times.", row.Name, row.Refused)
 			a.addNote(message.Join(refused,
-				message.Sprintf("Ads may be paused, or match the page badly, while their crawler cannot fetch it."),
+				rules.AdsCost(),
 				a.howToConfirm(stats[0].crawler)))
 		}
 		if row.IsVerifiedSearch() && !a.hasFinding(rules.CrawlerErrors, row.Name) {

@@ -17,17 +17,14 @@ func (a *analysis) fitRemedies() {
 		f := &a.Findings[i]
 		switch {
 		case f.Rule == rules.CrawlerBlocked:
-			f.Remedy = message.Join(message.Sprintf("Find the firewall, rate limit or user agent rule that sends 403, and let verified "+
-				"search crawlers past it. To slow a crawler down, answer 429."), whereForbidden(a.Server))
+			f.Remedy = message.Join(rules.ForbiddenRemedy(), whereForbidden(a.Server))
 		case a.mayBeNginx():
 		case f.Rule == rules.CrawlerRefused && !isOfAds(f):
 			f.Remedy = message.Join(message.Sprintf("Give search crawlers a budget that no one else can use, and that is large enough "+
 				"for their crawl."), whereLimited(a.Server))
 		case f.Rule == rules.CrawlerRefused:
 			f.Remedy = message.Join(f.Remedy, whereLimited(a.Server))
-		case f.Rule == rules.RobotsBlocked && f.Remedy == message.Sprintf(`Find what gave this answer: `+
-			`the application, a firewall or a rule against bots. If the server is nginx, "crawlbrake check" shows what its config does. `+
-			`A robots.txt that is a static file keeps working when the application fails.`):
+		case f.Rule == rules.RobotsBlocked && f.Remedy == rules.RobotsBlockedLogRemedy():
 			f.Remedy = message.Sprintf("Find what gave this answer: the application, a firewall or a rule against bots. " +
 				"A robots.txt that is a static file keeps working when the application fails.")
 		case f.Rule == rules.LimitNotLogged:

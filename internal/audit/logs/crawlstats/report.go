@@ -131,8 +131,7 @@ func (r *Report) compareFailures() {
 	uncovered := slices.DeleteFunc(slices.Clone(r.Days), func(day Day) bool { return day.LogRequests != nil })
 	for _, finding := range judge(rules.Observation{Comparison: &rules.Comparison{Google: inExport, Log: inLog}}) {
 		finding.Message = message.Join(finding.Brief, r.describeFailures(),
-			message.Sprintf("A CDN or firewall may be refusing Google, or the server could not be reached. "+
-				"The failures may also be in a missing log file, or in the log of another server."), r.describeOtherHosts())
+			rules.GapFailureCauses(), r.describeOtherHosts())
 		if float64(requests(uncovered)) >= inExport.Failed()-inLog.Failed() {
 			finding.Unless = message.Plural("The export does not say when requests failed. They may all lie in the %d day that the log "+
 				"does not cover.", "The export does not say when requests failed. "+

@@ -65,7 +65,7 @@ func (t *Traffic) findHeavyBots() (bots heavyBots) {
 		}
 		rate := ""
 		if len(bots.of(purpose)) > 0 {
-			rate = loosestThatHolds(botRates, func(rate string) (asked, refused int) {
+			rate = loosestThatHolds(func(rate string) (asked, refused int) {
 				var config engine.Config
 				*budgetOf(&config.Budgets, purpose) = brake(rate)
 				return t.countRefused(&config, isHeavy)
@@ -92,11 +92,12 @@ func budgetOf(budgets *engine.Budgets, purpose crawler.Purpose) *engine.Budget {
 
 func brake(rate string) engine.Budget { return engine.Budget{Rate: rate, Burst: new(brakeBurst)} }
 
-// loosestThatHolds returns the first rate that refuses half of some requests, or else the last if that refuses a tenth, or else "".
-func loosestThatHolds(rates []string, try func(rate string) (asked, refused int)) string {
-	for i, rate := range rates {
+// loosestThatHolds returns the first of botRates that refuses half of some requests,
+// or else the last if that refuses a tenth, or else "".
+func loosestThatHolds(try func(rate string) (asked, refused int)) string {
+	for i, rate := range botRates {
 		asked, refused := try(rate)
-		if isLast := i == len(rates)-1; refused > 0 && (2*refused >= asked || isLast && 10*refused >= asked) {
+		if isLast := i == len(botRates)-1; refused > 0 && (2*refused >= asked || isLast && 10*refused >= asked) {
 			return rate
 		}
 	}

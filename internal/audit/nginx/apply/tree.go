@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
 	"github.com/crawlbrake/crawlbrake/internal/errtext"
@@ -18,11 +19,11 @@ func OnDisk(changes []conf.Change) bool {
 // to the original. That would get half of the patch, and fail its next reload.
 func CheckTree(source *conf.Config, changes []conf.Change) error {
 	tree := conf.Resolve(source.Dir)
-	parts := append([]*conf.Config{source}, source.Rest().Configs...)
+	rest := sync.OnceValue(source.Rest) // it reads a whole folder again
 	for _, c := range changes {
 		target := c.File.Real
 		holdsTarget := func(other *conf.Config) bool { return conf.IsInside(conf.Resolve(other.Dir), target) }
-		if target == "" || slices.ContainsFunc(parts, holdsTarget) {
+		if target == "" || conf.IsInside(tree, target) || slices.ContainsFunc(rest().Configs, holdsTarget) {
 			continue
 		}
 		for original := filepath.Dir(target); original != filepath.Dir(original); original = filepath.Dir(original) {

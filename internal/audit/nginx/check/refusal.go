@@ -78,7 +78,7 @@ func (c *siteChecker) observeRefusal(pass *crawl.Pass, visit *crawl.Visit, o *cr
 			}
 			f.appliesTo = isRefusable
 			c.locateInRefusal(f, answer)
-			isForErrors := count.AfterErrorIn != nil && o.Idle.Status/100 != 2
+			isForErrors := o.FailsAnyway(count)
 			f.leftByFix = isForm || isForErrors || count.InSubrequest || slices.ContainsFunc(o.Assumed, model.Assumption.IsPlaceholderMatch)
 		}
 		kept = append(kept, *f)

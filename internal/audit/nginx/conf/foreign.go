@@ -28,13 +28,11 @@ func diagnose(path, text string, failure *Error) error {
 	case failure.afterTag, withoutTemplateSuffix(path) != path:
 		foreign.Reason = message.Sprintf("The file %s is a template that crawlbrake cannot read at line %v.",
 			path, message.Code(failure.Line))
-		foreign.Remedy = message.Sprintf("Render it first with the tool that deploys it, and check the result. " +
-			"Or run this on the server: nginx -T | crawlbrake check -")
+		foreign.Remedy = TemplateRemedy()
 	case failure.foreign, codeMark.MatchString(failure.Source), !readsAsStatements(text):
 		foreign.Reason = message.Sprintf("The file %s was not checked, because line %v is not nginx syntax.",
 			path, message.Code(failure.Line))
-		foreign.Remedy = message.Sprintf("If the file is encrypted, decrypt it first. " +
-			"If it is a template, render it first with the tool that deploys it. Or run this on the server: nginx -T | crawlbrake check -")
+		foreign.Remedy = ForeignRemedy()
 	default:
 		return failure
 	}
@@ -110,3 +108,11 @@ func asSealed(path, text string) (foreign *Foreign) {
 	}
 	return foreign
 }
+
+// ForeignRemedy is for text that is no nginx config.
+var ForeignRemedy = message.New("If the file is encrypted, decrypt it first. " +
+	"If it is a template, render it first with the tool that deploys it. Or run this on the server: nginx -T | crawlbrake check -")
+
+// TemplateRemedy is for a template that cannot be read.
+var TemplateRemedy = message.New("Render it first with the tool that deploys it, and check the result. " +
+	"Or run this on the server: nginx -T | crawlbrake check -")

@@ -346,6 +346,11 @@ func lostFallback(w *model.World, server *model.Server, request *model.Request, 
 	return nil
 }
 
+// FailsAnyway reports whether a count is in the error page of a request that fails on an idle server too.
+func (o *Outcome) FailsAnyway(count model.Count) bool {
+	return count.AfterErrorIn != nil && o.Idle.Status/100 != 2
+}
+
 // CanBeRefused reports whether the client gets a refusal once the zone of a count is full.
 func (o *Outcome) CanBeRefused(count model.Count) bool {
 	return !count.Limiter().DryRun && o.Refused[count.Limit.Zone.Kind] != nil

@@ -292,10 +292,12 @@ func (d *counting) declare(r *round, key zoneCopy, zones *[]*newZones) string {
 		words = append(words, old.File.Unescape(old.Raw(arg)))
 	}
 	words[1+i] = "zone=" + name + ":1m"
-	if !slices.ContainsFunc(*zones, func(z *newZones) bool { return z.old == old }) {
+	at := slices.IndexFunc(*zones, func(z *newZones) bool { return z.old == old })
+	if at < 0 {
+		at = len(*zones)
 		*zones = append(*zones, &newZones{old: old})
 	}
-	z := (*zones)[slices.IndexFunc(*zones, func(z *newZones) bool { return z.old == old })]
+	z := (*zones)[at]
 	if r.zones[zoneCopy{key.zone, "robots", key.file}]+r.zones[zoneCopy{key.zone, "files", key.file}] == "" {
 		z.lines = append(z.lines, "# Budgets for robots.txt and sitemaps, with the key of zone "+oldName+".")
 	}

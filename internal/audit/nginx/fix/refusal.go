@@ -162,7 +162,7 @@ func (m *mending) ask(w *model.World, q question, seen map[refuser]*wrongRefuser
 			continue
 		}
 		by, at := refusal.RefusedBy, refuserOf(refusal.RefusedBy)
-		isForErrors := by.AfterErrorIn != nil && o.Idle.Status/100 != 2
+		isForErrors := o.FailsAnyway(*by)
 		if !q.isDisguise && !q.IsFormAt(by.Limit) && !isForErrors && !isFarFetched(w) {
 			m.public[at.setting()] = true
 			m.public[setting{limit: at.setting().limit}] = true // which is its setting once it is mended

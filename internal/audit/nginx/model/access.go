@@ -110,16 +110,6 @@ func forwardedAddress(peer netip.Addr, list string, trusted []netip.Prefix, recu
 	return peer, taken
 }
 
-// AllowedNetworks returns the networks that the scope's allow lines name.
-func (s *Scope) AllowedNetworks() (networks []netip.Prefix) {
-	for _, rule := range s.access.Items {
-		if rule.at.Name() == "allow" && rule.network.IsValid() {
-			networks = append(networks, rule.network)
-		}
-	}
-	return networks
-}
-
 // Guards are the access checks that are in force in a scope. Each is nil if there is none.
 type Guards struct {
 	AuthBasic   *conf.Directive

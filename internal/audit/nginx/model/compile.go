@@ -151,13 +151,12 @@ func (c *compiler) directive(s *Scope, d *conf.Directive, name string) bool {
 		// One unknown stands for a run of such lines, since a table of addresses may have a million.
 		if n := len(s.Gaps); n == 0 || s.Gaps[n-1].At.File != d.File || !s.Gaps[n-1].At.HasOddName() {
 			c.hide(s, Problem{At: d, Reason: message.Sprintf("The file %s has lines that are not nginx directives.", d.File.Path),
-				remedy: message.Sprintf("If the file is encrypted, decrypt it first. If it is a template, render it first with the tool " +
-					"that deploys it. Or run this on the server: nginx -T | crawlbrake check -")})
+				remedy: conf.ForeignRemedy()})
 		}
 		return false
 	case d.InMacro && !slices.Contains(httpBlocks, name):
 		c.hide(s, Problem{At: d, Reason: message.Sprintf("The template %s has lines in a macro, so it is not known where they apply.",
-			d.File.Path), remedy: saySettleRenderFirst()})
+			d.File.Path), remedy: conf.TemplateRemedy()})
 		return false
 	}
 	if d.HasBlock {
@@ -283,7 +282,7 @@ func (c *compiler) refuseText(d *conf.Directive, text, reason string) {
 		c.Invalid = append(c.Invalid, Problem{At: d, Reason: reason})
 	default:
 		c.Unrendered = append(c.Unrendered, Problem{At: d, Reason: message.Sprintf(`The line "%s" seems to hold a placeholder. `+
-			`If it does not, nginx refuses the line.`, d.String()), remedy: saySettleRenderFirst()})
+			`If it does not, nginx refuses the line.`, d.String()), remedy: conf.TemplateRemedy()})
 	}
 	c.invalid[d] = true
 }
@@ -307,9 +306,6 @@ func arguments(d *conf.Directive, first int) []string {
 	}
 	return texts
 }
-
-var saySettleRenderFirst = message.New("Render it first with the tool that deploys it, and check the result. Or run this on the server: " +
-	"nginx -T | crawlbrake check -")
 
 func sayHiddenCode(directive string) string {
 	return message.Sprintf("%s can refuse or change a request by rules that the config does not show.", directive)

@@ -84,9 +84,6 @@ func (c *compiler) location(parent, s *Scope) {
 	}
 }
 
-// NamedLocation returns the location with a name such as "@app", or nil.
-func (s *Server) NamedLocation(name string) *Scope { return s.named[name] }
-
 func addOnce(table *map[string]*Scope, name string, s *Scope) {
 	if *table == nil {
 		*table = map[string]*Scope{}

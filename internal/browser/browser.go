@@ -5,13 +5,16 @@ package browser
 import (
 	"cmp"
 	"net/http"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
-	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/check"
+	"github.com/crawlbrake/crawlbrake/internal/audit/check"
+	"github.com/crawlbrake/crawlbrake/internal/audit/nginx"
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/fix"
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/model"
-	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/trace"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
+	"github.com/crawlbrake/crawlbrake/internal/audit/trace"
 	"github.com/crawlbrake/crawlbrake/internal/errtext"
 	"github.com/crawlbrake/crawlbrake/internal/report/view"
 )
@@ -70,39 +73,46 @@ func Run(request Request) *Response {
 	err := response.fill(request, given)
 	// A result without one of the files could be a false all-clear.
 	if err = cmp.Or(given.failure, err); err != nil {
-		return &Response{Error: spotsOf([]view.Entry{view.ErrorEntry(err)}, nil)[0]}
+		return &Response{Error: spotsOf([]view.Entry{view.ErrorEntry(err)})[0]}
 	}
 	return response
 }
 
 func (r *Response) fill(request Request, given *input) error {
-	source, err := given.load()
+	set, err := given.gather()
 	if err != nil {
 		return err
 	}
-	config := model.Compile(source)
-	unknowns, notices := given.unread(source)
+	inputs, err := set.Load()
+	if err != nil {
+		return err
+	}
+	unknowns, notices := given.unread(inputs)
 	if request.Command == "check" {
-		result := check.Run(config, check.Options{Crawlers: check.DefaultCrawlers()})
+		result := check.RunAll(inputs, check.Options{Crawlers: check.DefaultCrawlers()})
 		result.Unknown = append(result.Unknown, unknowns...)
 		result.Notices = append(result.Notices, notices...)
 		checked := view.NewCheck(result)
-		r.Check = &Check{checked, spotsOf(checked.Entries, source.Files)}
+		r.Check = &Check{checked, spotsOf(checked.Entries, inputs.Models...)}
 		return nil
 	}
 	for _, unknown := range unknowns {
 		r.Notices = append(r.Notices, unknown.Reason)
 	}
-	if request.Command == "fix" {
-		r.Notices = append(r.Notices, source.Notices...)
+	switch request.Command {
+	case "fix":
+		config, notices, err := set.Nginx()
+		if err != nil {
+			return err
+		}
+		r.Notices = slices.Concat(r.Notices, notices, config.Source.Notices)
 		return r.addFix(config)
-	}
-	notices, err = source.OneMain()
-	r.Notices = append(r.Notices, notices...)
-	switch {
-	case err != nil:
-		return err
-	case request.Command == "trace":
+	case "trace":
+		config, notices, err := set.One(request.Host)
+		if err != nil {
+			return err
+		}
+		r.Notices = append(r.Notices, notices...)
 		return r.addTrace(config, request)
 	}
 	return errtext.Errorf("the page asked for the unknown command %q", request.Command)
@@ -117,12 +127,13 @@ func (r *Response) addFix(config *model.Config) error {
 	if err != nil {
 		return err
 	}
+	after := nginx.New(plan.After)
 	fixed := view.NewFix(summary, false)
 	if len(plan.Changes) > 0 {
-		patch := &check.Patch{Before: config, After: plan.After}
-		fixed.AddRound(check.Run(config, check.Options{Crawlers: check.DefaultCrawlers(), Patch: patch}))
+		patch := &check.Patch{Before: nginx.New(config), After: after}
+		fixed.AddRound(check.Run(patch.Before, check.Options{Crawlers: check.DefaultCrawlers(), Patch: patch}))
 	}
-	r.Fix = &Fix{Fix: fixed, Spots: spotsOf(fixed.Left, plan.After.Source.Files)}
+	r.Fix = &Fix{Fix: fixed, Spots: spotsOf(fixed.Left, after)}
 	for line := range strings.Lines(summary.Diff) {
 		r.Fix.Diff = append(r.Fix.Diff, view.Harmless(strings.TrimRight(line, "\r\n")))
 	}
@@ -133,15 +144,15 @@ func (r *Response) addFix(config *model.Config) error {
 	return nil
 }
 
-func (r *Response) addTrace(config *model.Config, request Request) error {
-	result, err := trace.Run(config, trace.Options{Request: model.Request{
+func (r *Response) addTrace(config sim.Model, request Request) error {
+	result, err := trace.Run(config, trace.Options{Request: sim.Request{
 		Client: trace.ClientFor(request.UserAgent), Method: http.MethodGet, Host: request.Host, Target: request.Path,
-		Headers: []model.Header{trace.AcceptAnything},
+		Headers: []sim.Header{trace.AcceptAnything},
 	}})
 	if err != nil {
 		return err
 	}
 	traced := view.NewTrace(result)
-	r.Trace = &Trace{traced, spotsOf(traced.Unknown, config.Source.Files)}
+	r.Trace = &Trace{traced, spotsOf(traced.Unknown, config)}
 	return nil
 }

@@ -6,7 +6,7 @@ import (
 	"path"
 	"strings"
 
-	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim/source"
 )
 
 // workingFolder holds the user's files. At the root, a folder named etc or www would pass for the whole server's,
@@ -22,9 +22,9 @@ type File struct {
 	Read   func() ([]byte, error)
 }
 
-// fileSystem is a conf.FileSystem of Files.
+// fileSystem is a source.FileSystem of Files.
 type fileSystem struct {
-	names conf.FileSystem // has the folders, and an empty file for each File
+	names source.FileSystem // has the folders, and an empty file for each File
 	files map[string]File
 }
 
@@ -35,7 +35,7 @@ func newFileSystem(files []File) fileSystem {
 		s.files[s.Resolve(f.Path)] = f
 		empty[s.Resolve(f.Path)] = ""
 	}
-	s.names = conf.InMemory(empty)
+	s.names = source.InMemory(empty)
 	return s
 }
 

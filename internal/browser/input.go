@@ -4,13 +4,16 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/crawlbrake/crawlbrake/internal/audit/check"
+	"github.com/crawlbrake/crawlbrake/internal/audit/configs"
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim/source"
 	"github.com/crawlbrake/crawlbrake/internal/errtext"
 	"github.com/crawlbrake/crawlbrake/internal/message"
 	"github.com/crawlbrake/crawlbrake/internal/rules"
 )
 
-// An input is the user's files. It makes one config of them, and accounts for each file that the config leaves out.
+// An input is the user's files. It accounts for each file that the configs leave out.
 type input struct {
 	files   []File
 	dump    string // the path of the "nginx -T" output, if that was read alone
@@ -34,10 +37,10 @@ func newInput(files []File) *input {
 	return in
 }
 
-// load reads a lone file as the command reads standard input, since the files that were beside it are not known.
+// gather reads a lone file as the command reads standard input, since the files that were beside it are not known.
 // A dump is a whole config, so no other file is mixed into it.
-func (in *input) load() (*conf.Config, error) {
-	options := conf.Options{FileSystem: newFileSystem(in.files), Partial: true}
+func (in *input) gather() (*configs.Set, error) {
+	set := configs.New(configs.Options{Options: source.Options{FileSystem: newFileSystem(in.files), Partial: true}})
 	first := in.files[0]
 	isLone := len(in.files) == 1 && first.Picked
 	if i := slices.IndexFunc(in.files, isPickedDump); i >= 0 {
@@ -47,18 +50,18 @@ func (in *input) load() (*conf.Config, error) {
 	top, _, _ := strings.Cut(first.Path, "/")
 	isOutside := func(f File) bool { return !strings.HasPrefix(f.Path, top+"/") }
 	switch {
-	case isLone && first.Size > conf.MaxBytes:
-		return conf.Load(first.Path, options) // it refuses the file without reading it
+	case isLone && first.Size > source.MaxBytes:
+		return set, set.Add(first.Path) // it refuses the file without reading it
 	case isLone:
-		return conf.Read(first.Path, &openFile{file: first}, options)
+		return set, set.AddStream(first.Path, &openFile{file: first})
 	case slices.ContainsFunc(in.files, isOutside):
-		return conf.Load(".", options)
+		return set, set.Add(".")
 	}
-	return conf.Load(top, options)
+	return set, set.Add(top)
 }
 
 func isPickedDump(f File) bool {
-	if !f.Picked || f.Size > conf.MaxBytes {
+	if !f.Picked || f.Size > source.MaxBytes {
 		return false
 	}
 	data, err := f.Read()
@@ -67,16 +70,24 @@ func isPickedDump(f File) bool {
 
 // unread names the files that check neither reads nor reports. A file that the user picked was meant to be checked, so it is an
 // unknown. A folder holds many files that are no config, so these get one notice.
-func (in *input) unread(source *conf.Config) (unknowns []rules.Unknown, notices []string) {
-	rest := source.Rest()
-	isCovered := map[string]bool{source.Name: true}
-	for _, config := range append(rest.Configs, source) {
-		for _, f := range config.Files {
+func (in *input) unread(inputs check.Inputs) (unknowns []rules.Unknown, notices []string) {
+	isCovered := map[string]bool{}
+	models, unread := slices.Clone(inputs.Models), slices.Clone(inputs.Unread)
+	for _, model := range inputs.Models {
+		if inspector, ok := model.(check.Inspector); ok {
+			rest := inspector.Rest()
+			models = append(models, rest.Models...)
+			unread = append(unread, rest.Unknown...)
+		}
+	}
+	for _, model := range models {
+		isCovered[model.Config().Name] = true
+		for _, f := range model.Config().Files {
 			isCovered[strings.TrimPrefix(f.Real, workingFolder+"/")] = true
 		}
 	}
-	for _, skipped := range rest.Skipped {
-		isCovered[skipped.Path] = true
+	for _, u := range unread {
+		isCovered[u.File] = true
 	}
 	var others []string
 	for _, f := range in.files {
@@ -92,7 +103,7 @@ func (in *input) unread(source *conf.Config) (unknowns []rules.Unknown, notices 
 	case len(others) > 0 && in.dump != "":
 		unknowns = append(unknowns, rules.Unknown{Reason: in.whyUnread(message.ShortList(others))})
 	case len(others) > 0:
-		notices = append(notices, message.Sprintf("Not read as nginx config: %s.", message.ShortList(others)))
+		notices = append(notices, message.Sprintf("Not read as config: %s.", message.ShortList(others)))
 	}
 	return unknowns, notices
 }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/mattn/go-runewidth"
 
-	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
 	"github.com/crawlbrake/crawlbrake/internal/report/view"
 	"github.com/crawlbrake/crawlbrake/internal/rules"
 )
@@ -32,10 +32,12 @@ type SourceLine struct {
 }
 
 // spotsOf gathers entries by their line, in the order in which each line first comes up.
-func spotsOf(entries []view.Entry, files []*conf.File) (spots []*Spot) {
+func spotsOf(entries []view.Entry, models ...sim.Model) (spots []*Spot) {
 	lines := map[string]func() []string{}
-	for _, f := range files {
-		lines[f.Path] = sync.OnceValue(func() []string { return strings.Split(strings.TrimSuffix(f.Text, "\n"), "\n") })
+	for _, model := range models {
+		for _, f := range model.Config().Files {
+			lines[f.Path] = sync.OnceValue(func() []string { return strings.Split(strings.TrimSuffix(f.Text, "\n"), "\n") })
+		}
 	}
 	byLine := map[rules.Place]*Spot{}
 	for _, entry := range entries {

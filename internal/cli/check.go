@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/check"
+	"github.com/crawlbrake/crawlbrake/internal/audit/check"
 	"github.com/crawlbrake/crawlbrake/internal/errtext"
 	"github.com/crawlbrake/crawlbrake/internal/message"
 	"github.com/crawlbrake/crawlbrake/internal/report"
@@ -14,15 +14,17 @@ import (
 func (a *app) checkCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check [CONFIG...]",
-		Short: message.Sprintf("Show what an nginx config tells search crawlers when its limits are full"),
-		Long: message.Sprintf("Show what an nginx config tells search crawlers when its limits are full.") + "\n\n" + sayConfig() + "\n" +
-			message.Sprintf("It may also be a Kubernetes ConfigMap, a Compose file or a robots.txt."),
+		Short: message.Sprintf("Show what a web server's config tells search crawlers when its limits are full"),
+		Long: message.Sprintf("Show what a web server's config tells search crawlers when its limits are full.") + "\n\n" +
+			sayConfig() + "\n" +
+			sayOtherServers() + "\n" + message.Sprintf("It may also be a Kubernetes ConfigMap, a Compose file or a robots.txt."),
 		Example: "  crawlbrake check\n  nginx -T | crawlbrake check -\n" +
 			"  crawlbrake check backup/etc/nginx --map /=backup --host example.com",
 	}
 	var in input
 	in.addTo(cmd)
 	cmd.Args = cobra.ArbitraryArgs
+	in.addServerTo(cmd)
 	in.addRobotsTo(cmd)
 	var leave leaving
 	leave.addTo(cmd)
@@ -45,15 +47,15 @@ func (a *app) checkCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		configs, robotsFiles, err := in.loadAll(a, args)
+		inputs, err := in.loadAll(a, args)
 		if err != nil {
 			return err
 		}
-		result := check.RunAll(configs, robotsFiles, check.Options{Host: *host, Crawlers: judge.engines, Robots: robots, Ranges: lists})
+		result := check.RunAll(inputs, check.Options{Host: *host, Crawlers: judge.engines, Robots: robots, Ranges: lists})
 		if err := leave.apply(result); err != nil {
 			return err
 		}
-		in.chooseForFix(configs, result)
+		in.chooseForFix(inputs.Models, result)
 		a.exit = result.ExitCode(judge.threshold)
 		if format.value == "github" { // its notices are workflow commands too
 			a.out.GitHub(result)
@@ -81,3 +83,5 @@ func checkHost(host string) error {
 
 var sayConfig = message.New("CONFIG is nginx's main file, a site file, a snippet, a folder, a saved \"nginx -T\", or - for\n" +
 	"standard input. Without it, the usual places of nginx, OpenResty, Tengine, BaoTa and 1Panel are tried.")
+
+var sayOtherServers = message.New("It may be for Apache, Caddy, HAProxy or Traefik too. These are looked for if there is no nginx.")

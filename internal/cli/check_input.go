@@ -10,10 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/check"
-	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
-	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/crawl"
-	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/model"
+	"github.com/crawlbrake/crawlbrake/internal/audit/check"
+	"github.com/crawlbrake/crawlbrake/internal/audit/crawl"
+	"github.com/crawlbrake/crawlbrake/internal/audit/nginx"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim/source"
 	"github.com/crawlbrake/crawlbrake/internal/errtext"
 	"github.com/crawlbrake/crawlbrake/internal/message"
 	"github.com/crawlbrake/crawlbrake/internal/rules"
@@ -23,39 +24,40 @@ import (
 var robotsName = regexp.MustCompile(`(?i)robots.*\.txt$`)
 
 // loadAll reads each argument of check as a config or a robots.txt.
-func (in *input) loadAll(a *app, args []string) (configs []*model.Config, robots []*crawl.RobotsFile, err error) {
-	if len(args) == 0 {
-		config, err := in.load(a, nil)
-		return []*model.Config{config}, nil, err
+func (in *input) loadAll(a *app, args []string) (inputs check.Inputs, err error) {
+	isRobots := func(arg string) bool { return robotsName.MatchString(filepath.Base(arg)) }
+	if paths := slices.DeleteFunc(slices.Clone(args), isRobots); len(paths) > 0 || len(args) == 0 {
+		set, err := in.read(a, paths)
+		if err != nil {
+			return inputs, err
+		}
+		if inputs, err = set.Load(); err != nil {
+			return inputs, err
+		}
 	}
 	for _, arg := range args {
-		if robotsName.MatchString(filepath.Base(arg)) {
-			file, err := crawl.ReadRobots(arg)
-			if err != nil {
-				return nil, nil, err
-			}
-			robots = append(robots, file)
+		if !isRobots(arg) {
 			continue
 		}
-		config, err := in.load(a, []string{arg})
+		file, err := crawl.ReadRobots(arg)
 		if err != nil {
-			return nil, nil, err
+			return inputs, err
 		}
-		configs = append(configs, config)
+		inputs.Robots = append(inputs.Robots, file)
 	}
-	return configs, robots, nil
+	return inputs, nil
 }
 
 // chooseForFix makes fixCommand name the config with the worst finding that fix mends, since fix takes only one.
-func (in *input) chooseForFix(configs []*model.Config, result *check.Result) {
+func (in *input) chooseForFix(models []sim.Model, result *check.Result) {
 	worst := slices.IndexFunc(result.Findings, func(f rules.Finding) bool { return f.Fixable })
-	if worst < 0 || len(configs) < 2 {
+	if worst < 0 || len(models) < 2 {
 		return
 	}
-	holdsWorst := func(f *conf.File) bool { return f.Path == result.Findings[worst].File }
-	for _, config := range configs {
-		if slices.ContainsFunc(config.Source.Files, holdsWorst) {
-			in.name = strings.Replace(config.Source.Name, "<stdin>", "-", 1)
+	holdsWorst := func(f *source.File) bool { return f.Path == result.Findings[worst].File }
+	for _, model := range models {
+		if slices.ContainsFunc(model.Config().Files, holdsWorst) {
+			in.name = strings.Replace(model.Config().Name, "<stdin>", "-", 1)
 			return
 		}
 	}
@@ -76,7 +78,7 @@ func (l *leaving) addTo(cmd *cobra.Command) {
 func (l *leaving) apply(result *check.Result) error {
 	for i, name := range l.ignored {
 		l.ignored[i] = strings.ToLower(strings.TrimSpace(name))
-		if !check.HasRule(l.ignored[i]) {
+		if !check.HasRule(l.ignored[i], nginx.OwnRules) {
 			return errtext.Errorf(`--ignore: check has no rule %q; "crawlbrake explain" lists the rules`, name)
 		}
 	}

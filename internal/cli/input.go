@@ -12,9 +12,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/crawlbrake/crawlbrake/internal/audit/configs"
+	"github.com/crawlbrake/crawlbrake/internal/audit/crawl"
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
-	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/crawl"
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/model"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim/source"
 	"github.com/crawlbrake/crawlbrake/internal/errtext"
 	"github.com/crawlbrake/crawlbrake/internal/message"
 	"github.com/crawlbrake/crawlbrake/internal/report"
@@ -27,7 +29,8 @@ type input struct {
 	mappings []string
 	vars     []string
 	robots   string
-	name     string // what was read
+	server   *choice // nil for a command that works only on nginx
+	name     string  // what was read
 
 	// beforeLoad, if set, is given the path of a config before that is parsed.
 	beforeLoad func(path string) error
@@ -54,22 +57,29 @@ func (in *input) addRobotsTo(cmd *cobra.Command) {
 		message.Sprintf("read the Sitemap and Crawl-delay lines from `FILE`, not from each site's root"))
 }
 
-func (in *input) load(a *app, args []string) (*model.Config, error) {
-	// The model makes many short-lived answers; fewer collections save a third of the time.
-	debug.SetGCPercent(300)
-	options, err := in.confOptions()
-	if err != nil {
-		return nil, err
-	}
-	source, err := in.read(a, args, options)
-	if err != nil {
-		return nil, err
-	}
-	return model.Compile(source), nil
+func (in *input) addServerTo(cmd *cobra.Command) {
+	in.server = addChoice(cmd, "server", message.Sprintf("the server, for a file whose name and text do not tell"),
+		append([]string{anyServer}, configs.ServerIDs()...)...)
 }
 
-func (in *input) confOptions() (conf.Options, error) {
-	var options conf.Options
+const anyServer = "auto"
+
+// load is for a command that works only on nginx.
+func (in *input) load(a *app, args []string) (*model.Config, error) {
+	set, err := in.read(a, args)
+	if err != nil {
+		return nil, err
+	}
+	config, notices, err := set.Nginx()
+	a.notify(notices)
+	return config, err
+}
+
+func (in *input) confOptions() (configs.Options, error) {
+	var options configs.Options
+	if in.server != nil && in.server.value != anyServer {
+		options.Server = in.server.value
+	}
 	for _, mapping := range in.mappings {
 		from, to, _ := strings.Cut(mapping, "=")
 		if from == "" || to == "" {
@@ -79,7 +89,7 @@ func (in *input) confOptions() (conf.Options, error) {
 		if _, err := os.Stat(to); err != nil {
 			return options, fmt.Errorf("--map %s: %w", mapping, err)
 		}
-		options.Mappings = append(options.Mappings, conf.Mapping{From: from, To: filepath.Clean(to)})
+		options.Mappings = append(options.Mappings, source.Mapping{From: from, To: filepath.Clean(to)})
 	}
 	var err error
 	options.Vars, err = parseVars(in.vars)
@@ -102,48 +112,45 @@ func parseVars(settings []string) (conf.Vars, error) {
 	return vars, nil
 }
 
-// loadOne is load for a command that works on one main file. It says what else a folder holds.
-func (in *input) loadOne(a *app, args []string) (*model.Config, error) {
-	config, err := in.load(a, args)
+// read gathers the configs that the arguments name, or else the one that is piped in, or else this machine's.
+func (in *input) read(a *app, args []string) (*configs.Set, error) {
+	// The model makes many short-lived answers; fewer collections save a third of the time.
+	debug.SetGCPercent(300)
+	options, err := in.confOptions()
 	if err != nil {
 		return nil, err
 	}
-	notices, err := config.Source.OneMain()
-	if err != nil {
-		return nil, err
-	}
-	a.notify(notices)
-	return config, nil
-}
-
-func (in *input) read(a *app, args []string, options conf.Options) (*conf.Config, error) {
-	if len(args) > 0 {
-		in.name = args[0]
-		if in.name == "-" {
-			return conf.Read("<stdin>", a.stdin, options)
+	set := configs.New(options)
+	if len(args) == 0 {
+		// Judging this machine's config while another is piped in would be a false all-clear.
+		if pipe := a.pipe(); pipe != nil {
+			in.name = "-"
+			return set, set.AddStream("<stdin>", pipe)
 		}
-		return in.loadPath(options)
+		path, err := discover(a, options)
+		if err != nil {
+			return nil, err
+		}
+		args = []string{path}
 	}
-	// Judging this machine's config while another is piped in would be a false all-clear.
-	if pipe := a.pipe(); pipe != nil {
-		in.name = "-"
-		return conf.Read("<stdin>", pipe, options)
-	}
-	path, err := discover(a, options)
-	if err != nil {
-		return nil, err
-	}
-	in.name = path
-	return in.loadPath(options)
-}
-
-func (in *input) loadPath(options conf.Options) (*conf.Config, error) {
-	if in.beforeLoad != nil {
-		if err := in.beforeLoad(in.name); err != nil {
+	for _, in.name = range args {
+		if err := in.add(a, set); err != nil {
 			return nil, err
 		}
 	}
-	return conf.Load(in.name, options)
+	return set, nil
+}
+
+func (in *input) add(a *app, set *configs.Set) error {
+	if in.name == "-" {
+		return set.AddStream("<stdin>", a.stdin)
+	}
+	if in.beforeLoad != nil {
+		if err := in.beforeLoad(in.name); err != nil {
+			return err
+		}
+	}
+	return set.Add(in.name)
 }
 
 // locate returns the path of the config, without reading it.
@@ -158,8 +165,8 @@ func (in *input) locate(a *app, args []string) (string, error) {
 	return discover(a, options)
 }
 
-func discover(a *app, options conf.Options) (string, error) {
-	found, err := conf.Discover(options.Mappings)
+func discover(a *app, options configs.Options) (string, error) {
+	found, err := configs.Discover(options)
 	if err != nil {
 		return "", err
 	}

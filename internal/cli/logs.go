@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/crawlbrake/crawlbrake/internal/audit/crawl"
 	"github.com/crawlbrake/crawlbrake/internal/audit/logs/analyse"
-	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/crawl"
 	"github.com/crawlbrake/crawlbrake/internal/message"
 	"github.com/crawlbrake/crawlbrake/internal/report"
 )

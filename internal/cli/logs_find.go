@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/crawlbrake/crawlbrake/internal/audit/configs"
 	"github.com/crawlbrake/crawlbrake/internal/audit/logs/analyse"
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
 	"github.com/crawlbrake/crawlbrake/internal/errtext"
@@ -29,7 +30,7 @@ func (in *logInput) findLogs(a *app) ([]string, error) {
 	path := in.formatFrom
 	if path == "" {
 		var err error
-		if path, err = discover(a, conf.Options{}); err != nil {
+		if path, err = discover(a, configs.Options{Server: "nginx"}); err != nil {
 			return nil, errtext.New("no nginx config was found; name a log, such as /var/log/nginx/access.log*")
 		}
 	}

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/model"
-	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/trace"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
+	"github.com/crawlbrake/crawlbrake/internal/audit/trace"
 	"github.com/crawlbrake/crawlbrake/internal/errtext"
 	"github.com/crawlbrake/crawlbrake/internal/message"
 	"github.com/crawlbrake/crawlbrake/internal/report"
@@ -18,14 +18,17 @@ import (
 
 func (a *app) traceCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "trace [CONFIG]",
-		Short:   message.Sprintf("Follow one request through an nginx config, idle and with the limits full"),
-		Long:    message.Sprintf("Follow one request through an nginx config, idle and with the limits full.") + "\n\n" + sayConfig(),
+		Use:   "trace [CONFIG]",
+		Short: message.Sprintf("Follow one request through a server's config, idle and with the limits full"),
+		Long: message.Sprintf("Follow one request through a server's config, idle and with the limits full.") + "\n\n" + sayConfig() +
+			"\n" +
+			sayOtherServers(),
 		Example: "  crawlbrake trace --host example.com --path /robots.txt --after /",
 	}
 	var in input
 	var options trace.Options
 	in.addTo(cmd)
+	in.addServerTo(cmd)
 	format, flags := addFormat(cmd), cmd.Flags()
 	flags.StringVar(&options.Host, "host", "", message.Sprintf("the `HOST` asked for (default: the first site's)"))
 	flags.StringVar(&options.Port, "port", "",
@@ -54,10 +57,15 @@ func (a *app) traceCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		config, err := in.loadOne(a, args)
+		set, err := in.read(a, args)
 		if err != nil {
 			return err
 		}
+		config, notices, err := set.One(options.Host)
+		if err != nil {
+			return err
+		}
+		a.notify(notices)
 		result, err := trace.Run(config, options)
 		if err != nil {
 			return err
@@ -71,7 +79,7 @@ func (a *app) traceCommand() *cobra.Command {
 	return cmd
 }
 
-func parseClient(agent, address string) (client model.Client, err error) {
+func parseClient(agent, address string) (client sim.Client, err error) {
 	client = trace.ClientFor(agent)
 	if address != "" {
 		client.Address, err = netip.ParseAddr(address)
@@ -82,13 +90,13 @@ func parseClient(agent, address string) (client model.Client, err error) {
 	return client, nil
 }
 
-func parseHeaders(lines []string) (headers []model.Header, err error) {
+func parseHeaders(lines []string) (headers []sim.Header, err error) {
 	for _, line := range lines {
 		name, value, ok := strings.Cut(line, ":")
 		if !ok || name == "" || strings.EqualFold(name, "Host") || strings.EqualFold(name, "User-Agent") {
 			return nil, errtext.Errorf(`--header %q: write "NAME: VALUE"; Host and User-Agent have flags of their own`, line)
 		}
-		headers = append(headers, model.Header{Name: name, Value: strings.TrimSpace(value)})
+		headers = append(headers, sim.Header{Name: name, Value: strings.TrimSpace(value)})
 	}
 	return append(headers, trace.AcceptAnything), nil
 }

@@ -5,7 +5,7 @@ import (
 
 	"github.com/mattn/go-runewidth"
 
-	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/check"
+	"github.com/crawlbrake/crawlbrake/internal/audit/check"
 	"github.com/crawlbrake/crawlbrake/internal/message"
 	"github.com/crawlbrake/crawlbrake/internal/report/view"
 	"github.com/crawlbrake/crawlbrake/internal/rules"

@@ -5,7 +5,7 @@ import (
 
 	"github.com/mattn/go-runewidth"
 
-	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/trace"
+	"github.com/crawlbrake/crawlbrake/internal/audit/trace"
 	"github.com/crawlbrake/crawlbrake/internal/report/view"
 )
 

@@ -72,6 +72,8 @@ func (l *Limit) Describe() string {
 	case l.Connections > 0:
 		return message.Plural("A search crawler is refused pages above %d connection at a time.",
 			"A search crawler is refused pages above %d connections at a time.", l.Connections)
+	case l.Rate == 0 && l.Zone == "":
+		return message.Sprintf("A search crawler is refused pages above this limit.")
 	case l.Rate == 0:
 		return message.Sprintf("A search crawler is refused pages above the limit of zone %s.", l.Zone)
 	case l.Burst == 0:

@@ -124,13 +124,13 @@ func judgeRefusedPage(rule *Rule, o *Observation) *Fault {
 func (o *Observation) gateRemedy() message.Message {
 	switch g := o.Response.Gate; {
 	case g == nil:
-		return o.edit()
+		return o.edit(LetIn)
 	case g.Tests.Has(gate.Country):
 		return message.New(`Let in the crawler's country, or exempt its published IP ranges ` +
 			`with "crawlbrake crawlers export --for nginx". See docs/let-crawlers-in.md. Some engines, such as Baidu, publish none. ` +
 			"If the site needs only some search engines, name them with --crawlers.")
 	case g.SparesVisitors:
-		return o.edit()
+		return o.edit(LetIn)
 	case g.Tests.Has(gate.Referer | gate.Cookie | gate.Language):
 		return message.New(`Serve pages to a request that has no Referer, no cookie and no Accept-Language. ` +
 			`For valid_referers, add "none".`)

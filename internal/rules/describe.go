@@ -81,6 +81,14 @@ func (t *Tally) StatusNote() string {
 	return message.Sprintf("The answer was %s.", message.Alternatives(names))
 }
 
+// nameOfLimit takes the name of a zone, which is empty unless a config with zones was read.
+func nameOfLimit(zone string) string {
+	if zone == "" {
+		return message.Sprintf("the limit")
+	}
+	return message.Sprintf("zone %s", zone)
+}
+
 // fileRefusal says which traffic gets a crawler file refused.
 func (o *Observation) fileRefusal() string {
 	path, answer, limit := o.URL.Path, o.answer(), o.Limit
@@ -96,16 +104,18 @@ func (o *Observation) fileRefusal() string {
 		first = message.Plural("Upstream %s takes %d request at a time. While other requests fill it, %s gets %s.",
 			"Upstream %s takes %d requests at a time. While other requests fill it, %s gets %s.",
 			limit.Upstream, limit.Connections, path, answer)
-	case limit == nil || limit.Zone == "":
-		first = message.Sprintf("Pages can fill the limit, and %s then gets %s.", path, answer)
+	case limit == nil:
+		first = message.Sprintf("Pages can fill %s, and %s then gets %s.", nameOfLimit(""), path, answer)
 	case limit.FilledBy == FilledByOtherClients:
-		first = message.Sprintf("Other clients can fill zone %s, and %s then gets %s.", limit.Zone, path, answer)
+		first = message.Sprintf("Other clients can fill %s, and %s then gets %s.", nameOfLimit(limit.Zone), path, answer)
 	case limit.FilledBy == FilledByOtherSite:
-		first = message.Sprintf("Requests to %s can fill zone %s, and %s then gets %s.", limit.FilledByName, limit.Zone, path, answer)
+		first = message.Sprintf("Requests to %s can fill %s, and %s then gets %s.", limit.FilledByName, nameOfLimit(limit.Zone), path,
+			answer)
 	case limit.FilledBy == FilledByPath:
-		first = message.Sprintf("Requests for %s can fill zone %s, and %s then gets %s.", limit.FilledByName, limit.Zone, path, answer)
+		first = message.Sprintf("Requests for %s can fill %s, and %s then gets %s.", limit.FilledByName, nameOfLimit(limit.Zone),
+			path, answer)
 	default:
-		first = message.Sprintf("Pages can fill zone %s, and %s then gets %s.", limit.Zone, path, answer)
+		first = message.Sprintf("Pages can fill %s, and %s then gets %s.", nameOfLimit(limit.Zone), path, answer)
 	}
 	return message.Join(first, o.redirectNote(), o.causeNote())
 }

@@ -28,15 +28,27 @@ type Scene struct {
 
 func (s *Scene) scene() *Scene { return s }
 
-// An Edit works out the lines that would change a fact, or returns nil if no lines are safe.
+// An Edit works out the lines that would reach a goal, or returns nil if no lines are safe.
 // Only the package that reads a server's config can write such lines. A rule decides whether they are its remedy.
-type Edit func() message.Message
+type Edit func(Goal) message.Message
 
-func (s *Scene) edit() message.Message {
+// A Goal is what a rule wants of a config.
+type Goal int
+
+// The goals.
+const (
+	LetIn       Goal = iota // the crawler gets past the line that stops it
+	ServeFile               // robots.txt is answered as a file, and not with a page
+	SpareFiles              // pages cannot get robots.txt or another crawler file refused
+	RefuseWell              // a refusal is a 429 with Retry-After, which no cache stores
+	KeyByClient             // each client address has a budget of its own
+)
+
+func (s *Scene) edit(goal Goal) message.Message {
 	if s.Edit == nil {
 		return nil
 	}
-	return s.Edit()
+	return s.Edit(goal)
 }
 
 // standsForCrawlers reports whether a crawler would be told the same. A config is asked as each crawler, so what

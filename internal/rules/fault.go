@@ -94,7 +94,7 @@ func (f *Fault) Finding() Finding {
 	})
 
 	// Only a config, or a log with the limiter's verdicts, shows that the limiter is nginx's.
-	isNginxLimit := !f.causeUnknown && (f.source == FromConfig || f.source == FromLog && f.server.MayBeNginx())
+	isNginxLimit := !f.causeUnknown && (f.source == FromConfig || f.source == FromLog) && f.server.MayBeNginx()
 	finding.Fixable = f.Rule.Fixable && f.Remedy == nil && !f.IsLeftByFix && isNginxLimit
 	if finding.Fixable && f.Generator != nil {
 		finding.Remedy = message.Join(finding.Remedy, f.Generator(), message.Sprintf(`"crawlbrake fix" prints the lines.`))

@@ -26,6 +26,8 @@ func judgeKeySplitsCrawler(rule *Rule, key *Key) *Fault {
 	}
 	return rule.Fault(func() string {
 		switch {
+		case key.PerAddress && key.Zone == "":
+			return message.Sprintf("A crawler gets a new budget for each of its addresses.")
 		case key.PerAddress:
 			return message.Sprintf("Zone %s gives a crawler a new budget for each of its addresses.", key.Zone)
 		case key.Zone != "":

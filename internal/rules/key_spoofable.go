@@ -26,16 +26,14 @@ func judgeKeySpoofable(rule *Rule, key *Key) *Fault {
 	}
 	return rule.Fault(func() string {
 		switch {
-		case key.Zone != "" && key.Escapes:
-			return message.Sprintf("A forged %s header gets around zone %s.", key.ChosenBy, key.Zone)
-		case key.Zone != "":
-			return message.Sprintf("A forged %s header gets a new budget in zone %s.", key.ChosenBy, key.Zone)
 		case key.EscapesAs == crawler.Browser:
 			return message.Sprintf("A request with the user agent of a browser gets around the limit.")
 		case key.EscapesAs != nil:
 			return message.Sprintf("A request with the user agent of %s gets around the limit.", key.EscapesAs.Name)
 		case key.Escapes:
-			return message.Sprintf("A forged %s header gets around the limit.", key.ChosenBy)
+			return message.Sprintf("A forged %s header gets around %s.", key.ChosenBy, nameOfLimit(key.Zone))
+		case key.Zone != "":
+			return message.Sprintf("A forged %s header gets a new budget in zone %s.", key.ChosenBy, key.Zone)
 		}
 		return message.Sprintf("A forged %s header gets a new budget.", key.ChosenBy)
 	})

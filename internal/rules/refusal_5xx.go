@@ -29,7 +29,7 @@ func judgeRefusal5xx(rule *Rule, o *Observation) *Fault {
 		return nil
 	}
 	fault := rule.Fault(o.refusalStatus)
-	fault.Remedy = o.edit()
+	fault.Remedy = o.edit(RefuseWell)
 	fault.Status = o.Response.Status
 	return fault
 }

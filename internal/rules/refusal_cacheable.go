@@ -45,7 +45,7 @@ func judgeRefusalCacheable(rule *Rule, o *Observation) *Fault {
 			return message.Sprintf("A refusal (%s) carries %s: %s, so a cache may store it.",
 				StatusName(response.Status), header, response.Header(header))
 		})
-		fault.Remedy = o.edit()
+		fault.Remedy = o.edit(RefuseWell)
 		fault.Header = header
 		return fault
 	}
@@ -56,7 +56,7 @@ func judgeRefusalCacheable(rule *Rule, o *Observation) *Fault {
 		return message.Sprintf("A refusal ends as %s without no-store, and caches may store that status by default.",
 			StatusName(response.Status))
 	})
-	fault.Remedy = o.edit()
+	fault.Remedy = o.edit(RefuseWell)
 	if o.URL.Private {
 		fault.Severity = Warning
 	}
@@ -80,7 +80,7 @@ func judgeCache(rule *Rule, cache *Cache) *Fault {
 				StatusName(cache.Status), cache.Lifetime)
 		})
 		fault.Severity = Warning // the application may never refuse anyone
-		fault.Remedy = cache.edit()
+		fault.Remedy = cache.edit(RefuseWell)
 		return fault
 	}
 	fault := rule.Fault(func() string {

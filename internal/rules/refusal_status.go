@@ -32,7 +32,7 @@ func judgeRefusalStatus(rule *Rule, o *Observation) *Fault {
 		return nil
 	}
 	fault := rule.Fault(o.refusalStatus)
-	fault.Remedy = o.edit()
+	fault.Remedy = o.edit(RefuseWell)
 	fault.Status = response.Status
 	fault.Cost = func() string { return CostOf(response.Status).OnPage() }
 	if o.URL.Private {

@@ -34,7 +34,7 @@ func judgeRetryAfterInvalid(rule *Rule, o *Observation) *Fault {
 	fault := rule.Fault(func() string {
 		return message.Sprintf("Retry-After is %s, which is neither whole seconds nor an HTTP date.", strconv.Quote(wait))
 	})
-	fault.Remedy = o.edit()
+	fault.Remedy = o.edit(RefuseWell)
 	fault.Header = retryAfter
 	return fault
 }

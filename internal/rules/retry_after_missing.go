@@ -27,7 +27,7 @@ func judgeRetryAfterMissing(rule *Rule, o *Observation) *Fault {
 		return nil
 	}
 	fault := rule.Fault(message.New("A refusal has no Retry-After."))
-	fault.Remedy = o.edit()
+	fault.Remedy = o.edit(RefuseWell)
 	fault.Header = retryAfter
 	return fault
 }

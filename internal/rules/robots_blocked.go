@@ -84,7 +84,11 @@ func (r Response) FailsAsFile() bool {
 }
 
 func robotsBlockedRemedy(rule *Rule, o *Observation) message.Message {
-	switch edit := o.edit(); {
+	goal := LetIn
+	if o.Response.Body == BodyHTML {
+		goal = ServeFile
+	}
+	switch edit := o.edit(goal); {
 	case o.Response.Loops:
 		return LoopRemedy
 	case edit != nil:

@@ -63,7 +63,7 @@ func (r *Rule) MarshalText() ([]byte, error) { return []byte(r.Name), nil }
 // RemedyFor returns the remedy that fits a source and a server.
 func (r *Rule) RemedyFor(source Source, server webserver.Kind) string {
 	switch {
-	case source == FromConfig && r.NginxRemedy != nil:
+	case source == FromConfig && server.MayBeNginx() && r.NginxRemedy != nil:
 		return r.NginxRemedy()
 	case (source == FromProbe || source == FromLog) && r.Fixable && server.MayBeNginx():
 		return message.Join(r.Remedy(),

@@ -45,10 +45,11 @@ func judgeSharedClientKey(rule *Rule, key *Key) *Fault {
 		return nil
 	}
 	fault := rule.Fault(message.New("Clients may share one budget."))
-	if key.Zone != "" {
-		fault.Message = message.New("Clients share one budget in zone %s.", key.Zone)
+	if key.Source == FromConfig {
+		fault.Message = func() string { return message.Sprintf("Clients share one budget in %s.", nameOfLimit(key.Zone)) }
 	}
 	fault.Explain(key.Sharing.describe)
+	fault.Remedy = key.edit(KeyByClient)
 	return fault
 }
 

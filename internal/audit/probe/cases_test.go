@@ -6,8 +6,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/crawlbrake/crawlbrake/internal/audit/check"
+	"github.com/crawlbrake/crawlbrake/internal/audit/nginx"
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/apply"
-	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/check"
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/fix"
 	"github.com/crawlbrake/crawlbrake/internal/rules"
 	"github.com/crawlbrake/crawlbrake/internal/testutil/nginxtest"
@@ -130,7 +131,7 @@ func broken(findings []rules.Finding) (list string) {
 }
 
 func checkCase(t *testing.T, dir, host string) string {
-	return broken(check.Run(nginxtest.Compile(t, dir), check.Options{Host: host, Crawlers: engines}).Findings)
+	return broken(check.Run(nginx.New(nginxtest.Compile(t, dir)), check.Options{Host: host, Crawlers: engines}).Findings)
 }
 
 func fixedCopy(t *testing.T, dir string) string {

@@ -73,7 +73,7 @@ func noInputIsLeftOutInSilence(t *testing.T, app *browsertest.App) {
 	shows(t, app, "#verdict .banner.clean", "No error was found")
 
 	drop(app, filepath.Join(dir, "etc"))
-	shows(t, app, "#result-check", "Not read as nginx config: etc/bots.conf.")
+	shows(t, app, "#result-check", "Not read as config: etc/bots.conf.")
 
 	paste(app, zoneLine+site("a.example"))
 	add(app, filepath.Join(dir, "etc/nginx.conf"), 2)

@@ -19,7 +19,7 @@ import (
 	"strings"
 	"text/template"
 
-	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/trace"
+	"github.com/crawlbrake/crawlbrake/internal/audit/trace"
 	"github.com/crawlbrake/crawlbrake/internal/message"
 	"github.com/crawlbrake/crawlbrake/internal/web/crawler"
 )

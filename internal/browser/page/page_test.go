@@ -17,7 +17,7 @@ import (
 
 	"github.com/chromedp/chromedp/kb"
 
-	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim/source"
 	"github.com/crawlbrake/crawlbrake/internal/testutil/browsertest"
 	"github.com/crawlbrake/crawlbrake/internal/testutil/nginxtest"
 	"github.com/crawlbrake/crawlbrake/internal/testutil/testprog"
@@ -127,7 +127,7 @@ func badInputGetsTheCommandsMessage(t *testing.T, page *browsertest.App) {
 			app, dir := page.For(t), nginxtest.Write(t, files{name: text})
 			t.Chdir(dir)
 			if name == "huge.conf" {
-				testprog.Must(t, os.Truncate(name, conf.MaxBytes+1))
+				testprog.Must(t, os.Truncate(name, source.MaxBytes+1))
 			}
 			top, _, _ := strings.Cut(name, "/")
 			drop(app, filepath.Join(dir, top))
@@ -144,7 +144,7 @@ func badInputGetsTheCommandsMessage(t *testing.T, page *browsertest.App) {
 }
 
 func deepestNestingIsChecked(t *testing.T, app *browsertest.App) {
-	const depth = conf.MaxDepth - 3
+	const depth = source.MaxDepth - 3
 	nested := strings.Repeat("location / {\n", depth) + strings.Repeat("}", depth)
 	paste(app, strings.Replace(example(t, "1-blog"), "location / {", "location /a {}\n"+nested+"location /b {", 1))
 	shows(t, app, "#verdict .banner.error", "Pages can fill zone perip")

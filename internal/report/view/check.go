@@ -3,10 +3,11 @@ package view
 import (
 	"slices"
 
-	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/check"
+	"github.com/crawlbrake/crawlbrake/internal/audit/check"
 	"github.com/crawlbrake/crawlbrake/internal/message"
 	"github.com/crawlbrake/crawlbrake/internal/rules"
 	"github.com/crawlbrake/crawlbrake/internal/web/crawler"
+	"github.com/crawlbrake/crawlbrake/internal/web/webserver"
 )
 
 // A Check is the result of a check.
@@ -67,8 +68,10 @@ func describeChecked(c check.Checked, verbose bool) string {
 			message.Sprintf("Asked for %d paths, including robots.txt and sitemaps, as %d search crawlers and a browser.",
 				c.Paths, len(crawler.MainEngines())))
 	}
-	if c.Limits == 0 {
+	if c.Limits == 0 && slices.Equal(c.Servers, []string{webserver.Nginx.String()}) {
 		sentences = append(sentences, message.Sprintf("No limit_req or limit_conn is in use."))
+	} else if c.Limits == 0 {
+		sentences = append(sentences, message.Sprintf("No rate limit is in use."))
 	}
 	if verbose && c.Limits > c.DryRuns {
 		sentences = append(sentences,
@@ -92,9 +95,6 @@ func describeChecked(c check.Checked, verbose bool) string {
 			message.Sprintf("The Sitemap lines of %s were not read. Give robots.txt with --robots FILE.",
 				message.ShortList(c.RobotsUnread)))
 	}
-	if c.Fragment {
-		sentences = append(sentences,
-			message.Sprintf("The http block is not in these files, so a limit or setting inherited from it was not seen."))
-	}
+	sentences = append(sentences, c.NotSeen...)
 	return message.Join(sentences...)
 }

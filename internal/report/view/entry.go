@@ -4,7 +4,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim/source"
 	"github.com/crawlbrake/crawlbrake/internal/message"
 	"github.com/crawlbrake/crawlbrake/internal/rules"
 	"github.com/crawlbrake/crawlbrake/internal/web/crawler"
@@ -116,8 +116,8 @@ func unknownEntries(unknowns []rules.Unknown) (entries []Entry) {
 // ErrorEntry says why a command could not do its work. It has a place if the cause is a line of a config.
 func ErrorEntry(err error) Entry {
 	entry := Entry{Level: rules.Error.String(), Label: message.Sprintf("error"), Message: err.Error()}
-	if syntax, ok := errors.AsType[*conf.Error](err); ok {
-		entry.Place = rules.Place{File: syntax.Path, Line: syntax.Line, Column: syntax.Column, Source: syntax.Source}
+	if syntax, ok := errors.AsType[*source.SyntaxError](err); ok {
+		entry.Place = syntax.Place
 		entry.Message = syntax.Reason
 	}
 	return entry

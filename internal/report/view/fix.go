@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/check"
+	"github.com/crawlbrake/crawlbrake/internal/audit/check"
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/fix"
 	"github.com/crawlbrake/crawlbrake/internal/message"
 	"github.com/crawlbrake/crawlbrake/internal/rules"

@@ -1,8 +1,8 @@
 package view
 
 import (
-	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/check"
-	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/crawl"
+	"github.com/crawlbrake/crawlbrake/internal/audit/check"
+	"github.com/crawlbrake/crawlbrake/internal/audit/crawl"
 	"github.com/crawlbrake/crawlbrake/internal/message"
 	"github.com/crawlbrake/crawlbrake/internal/rules"
 )

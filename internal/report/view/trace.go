@@ -3,7 +3,7 @@ package view
 import (
 	"strings"
 
-	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/trace"
+	"github.com/crawlbrake/crawlbrake/internal/audit/trace"
 	"github.com/crawlbrake/crawlbrake/internal/message"
 	"github.com/crawlbrake/crawlbrake/internal/rules"
 )

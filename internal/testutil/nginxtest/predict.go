@@ -6,8 +6,10 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/crawlbrake/crawlbrake/internal/audit/nginx"
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/model"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
 	"github.com/crawlbrake/crawlbrake/internal/testutil/testprog"
 )
 
@@ -21,22 +23,24 @@ func Compile(tb testing.TB, dir string) *model.Config {
 
 // Predict returns the model's answer to r once the zones are full of filler, or idle without one.
 func Predict(config *model.Config, r Request, filler *Request) *model.Answer {
-	convert := func(r Request) (*model.Server, *model.Request) {
-		route := config.Routes(r.Host)[0]
-		request := &model.Request{
-			Client: model.Client{UserAgent: r.UserAgent, Address: netip.MustParseAddr(cmp.Or(r.From, "127.0.0.1"))},
-			Method: cmp.Or(r.Method, "GET"), Host: r.Host, Target: r.Target, Listen: route.Listen, RealHost: true,
+	paired := nginx.New(config)
+	convert := func(r Request) (*sim.Site, *sim.Request) {
+		route := sim.NewRouter(paired).Routes(r.Host)[0]
+		request := &sim.Request{
+			Client: sim.Client{UserAgent: r.UserAgent, Address: netip.MustParseAddr(cmp.Or(r.From, "127.0.0.1"))},
+			Method: cmp.Or(r.Method, "GET"), Host: r.Host, Target: r.Target, Listen: route.Listen, RealHost: true, Traced: true,
 		}
 		for _, h := range r.Headers {
-			request.Headers = append(request.Headers, model.Header{Name: h[0], Value: h[1]})
+			request.Headers = append(request.Headers, sim.Header{Name: h[0], Value: h[1]})
 		}
-		return route.Server, request
+		return route.Site, request
 	}
-	world := config.NewSession().Assuming(nil)
-	var load model.Load
+	session, world := paired.NewSession(), sim.Assuming(nil)
+	var load sim.Load
 	if filler != nil {
-		load = world.Saturate(convert(*filler))
+		site, request := convert(*filler)
+		load = sim.Saturate(func(load sim.Load) *sim.Answer { return session.Ask(world, site, request, load) })
 	}
-	server, request := convert(r)
-	return world.Ask(server, request, load)
+	site, request := convert(r)
+	return nginx.Native(session.Ask(world, site, request, load))
 }

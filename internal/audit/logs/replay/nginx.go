@@ -9,8 +9,9 @@ import (
 	"time"
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/logs/accesslog"
-	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/crawl"
+	"github.com/crawlbrake/crawlbrake/internal/audit/nginx"
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/model"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
 	"github.com/crawlbrake/crawlbrake/internal/budget"
 	"github.com/crawlbrake/crawlbrake/internal/errtext"
 	"github.com/crawlbrake/crawlbrake/internal/message"
@@ -33,27 +34,18 @@ func Nginx(config *model.Config) (Limiter, error) {
 		first := config.Invalid[0]
 		return nil, errtext.Errorf("%s: nginx would refuse this config, so correct that first: %s", first.At.Place(), first.Reason)
 	}
-	sites := crawl.Sites(config)
+	sites := nginx.New(config).Sites()
 	if len(sites) == 0 {
 		return nil, errtext.New("the config holds no server block, so there is nothing to replay; a config for serve must be " +
 			"named *.yaml")
 	}
-	if named := slices.DeleteFunc(slices.Clone(sites), func(s *crawl.Site) bool { return s.CatchAll }); len(named) > 0 {
+	if named := slices.DeleteFunc(slices.Clone(sites), func(s *sim.Site) bool { return s.CatchAll }); len(named) > 0 {
 		sites = named
 	}
 	// The first site often only redirects to the real one.
-	usual := sites[max(0, slices.IndexFunc(sites, func(s *crawl.Site) bool { return isLimited(s.Server) }))]
-	hasOthers := slices.ContainsFunc(sites, func(s *crawl.Site) bool { return s.Name != usual.Name })
+	usual := sites[max(0, slices.IndexFunc(sites, func(s *sim.Site) bool { return len(s.Limits) > 0 }))]
+	hasOthers := slices.ContainsFunc(sites, func(s *sim.Site) bool { return s.Name != usual.Name })
 	return &nginxLimiter{config: config, usualHost: usual.Hosts[0], isGuess: hasOthers}, nil
-}
-
-func isLimited(server *model.Server) bool {
-	for scope := range server.All() {
-		if scope.IsLimited() {
-			return true
-		}
-	}
-	return false
 }
 
 type nginxRun struct {
@@ -62,7 +54,7 @@ type nginxRun struct {
 	session *model.Session
 	zones   zones
 	routes  map[string][]model.Route
-	request model.Request
+	request sim.Request
 
 	seenLimits  map[*model.Limit]bool
 	seenScopes  map[*model.Scope]bool
@@ -94,11 +86,11 @@ func (n *nginxRun) decide(r *request, now time.Duration) decision {
 	for _, verdict := range answer.Verdicts {
 		o.verdict = max(o.verdict, accesslog.ParseVerdict(string(verdict)))
 	}
-	if answer.Verdicts[model.Requests] == budget.Delayed {
+	if answer.Verdicts[sim.Requests] == budget.Delayed {
 		o.delay = answer.Delay
 	}
 	n.zones.charge(answer, time.Duration(max(0, r.took-r.queued))*time.Millisecond)
-	o.requestVerdict = accesslog.ParseVerdict(string(answer.Verdicts[model.Requests]))
+	o.requestVerdict = accesslog.ParseVerdict(string(answer.Verdicts[sim.Requests]))
 	o.isAskedAgain = answer.AskedAgain
 	switch rule := answer.FailedAt; {
 	case answer.IsRefusal(), answer.AskedAgain && accesslog.IsRefusal(answer.Status):
@@ -142,25 +134,25 @@ func (n *nginxRun) answer(r *request) *model.Answer {
 
 // ask takes the files that it cannot see to be there, but not one that was logged as missing, or that a page's path would name.
 func (n *nginxRun) ask(r *request, host string, route model.Route) (*model.Answer, *model.World) {
-	n.request = model.Request{
-		Client: model.Client{UserAgent: r.userAgent, Address: r.peer},
+	n.request = sim.Request{
+		Client: sim.Client{UserAgent: r.userAgent, Address: r.peer},
 		Method: r.method, Host: host, Target: r.target, Listen: route.Listen, Headers: n.request.Headers[:0],
 	}
 	if r.client != r.peer {
 		client := r.client.String()
-		n.request.Headers = append(n.request.Headers, model.Header{
+		n.request.Headers = append(n.request.Headers, sim.Header{
 			Name: clientaddr.ForwardedFor, Value: cmp.Or(r.forwarded, client),
 		})
 		for _, name := range addressHeaders {
-			n.request.Headers = append(n.request.Headers, model.Header{Name: name, Value: client})
+			n.request.Headers = append(n.request.Headers, sim.Header{Name: name, Value: client})
 		}
 	} else if r.forwarded != "" {
-		n.request.Headers = append(n.request.Headers, model.Header{Name: clientaddr.ForwardedFor, Value: r.forwarded})
+		n.request.Headers = append(n.request.Headers, sim.Header{Name: clientaddr.ForwardedFor, Value: r.forwarded})
 	}
 	world := n.session.Assuming(nil)
 	world.Meter = &n.zones
 	answer := world.Ask(route.Server, &n.request, nil)
-	own := slices.IndexFunc(world.Assumed, func(a model.Assumption) bool {
+	own := slices.IndexFunc(world.Assumed, func(a sim.Assumption) bool {
 		return a.IsFile() && a.Holds && strings.HasSuffix(a.Claim.Path(), r.path)
 	})
 	if own >= 0 && (r.status == http.StatusNotFound || path.Ext(r.path) == "") {
@@ -203,11 +195,11 @@ func (n *nginxRun) examineLimit(limit *model.Limit) {
 		return
 	}
 	n.seenLimits[limit] = true
-	report := func(reason string) { n.addUnknown(&model.Problem{At: limit.At, Reason: reason}) }
+	report := func(reason string) { n.addUnknown(&sim.Problem{At: limit.At, Reason: reason}) }
 	switch zone := limit.Zone; {
-	case zone.Kind == model.Connections && !n.traffic.hasDurations:
+	case zone.Kind == sim.Connections && !n.traffic.hasDurations:
 		report(message.Sprintf("The log has no $request_time, so the replay assumes that limit_conn refuses nothing."))
-	case zone.Kind == model.Requests && zone.Rate == 0:
+	case zone.Kind == sim.Requests && zone.Rate == 0:
 		report(message.Sprintf("The rate of zone %s is not known, so the replay assumes that the zone refuses nothing.", zone.Name))
 	case limit.Templated:
 		report(message.Sprintf("One of the limit's numbers is a template placeholder."))
@@ -222,7 +214,7 @@ func (n *nginxRun) examineLimit(limit *model.Limit) {
 	}
 }
 
-func (n *nginxRun) addUnknown(p *model.Problem) {
+func (n *nginxRun) addUnknown(p *sim.Problem) {
 	if p == nil || len(n.unknown) == maxUnknowns {
 		return
 	}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/model"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
 	"github.com/crawlbrake/crawlbrake/internal/budget"
 )
 
@@ -25,7 +26,7 @@ func keyOf(c model.Count) zoneKey { return zoneKey{c.Limit.Zone, c.Key} }
 // Admits lets everything into a zone whose rate is not known.
 func (z *zones) Admits(c model.Count) (delay time.Duration, ok bool) {
 	limit := c.Limit
-	if limit.Zone.Kind == model.Connections {
+	if limit.Zone.Kind == sim.Connections {
 		open := 0
 		for _, end := range z.open[keyOf(c)] {
 			open += ones(end > z.now)
@@ -48,7 +49,7 @@ func (z *zones) charge(answer *model.Answer, busyFor time.Duration) {
 		zone, key := c.Limit.Zone, keyOf(c)
 		switch verdict := answer.Verdicts[zone.Kind]; {
 		case verdict == budget.Rejected, verdict == budget.RejectedDryRun:
-		case zone.Kind == model.Requests:
+		case zone.Kind == sim.Requests:
 			z.buckets[key], _ = z.buckets[key].Take(zone.Rate, c.Limit.Burst(), z.now)
 		case busyFor > 0:
 			z.open[key] = append(slices.DeleteFunc(z.open[key], func(end time.Duration) bool { return end <= z.now }),

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim/source"
 	"github.com/crawlbrake/crawlbrake/internal/errtext"
 )
 
@@ -34,12 +35,12 @@ type backup struct {
 // backupParent returns the folder that holds a config's backups. It does not read the config, which may be torn.
 func backupParent(config, backupDir string) string {
 	if backupDir != "" {
-		return conf.Resolve(backupDir)
+		return source.Resolve(backupDir)
 	}
 	if info, err := os.Stat(config); err != nil || !info.IsDir() {
 		config = filepath.Dir(config)
 	}
-	return conf.Resolve(filepath.Join(config, defaultBackupDir))
+	return source.Resolve(filepath.Join(config, defaultBackupDir))
 }
 
 // listBackups returns the backups in a folder, newest first, and the folders of those that have no manifest.
@@ -72,11 +73,11 @@ func listBackups(parent string) (backups []*backup, bare []string, err error) {
 	return backups, bare, nil
 }
 
-func createBackup(source *conf.Config, files []file, backupDir string) (*backup, error) {
-	parent := backupParent(source.Name, backupDir)
+func createBackup(config *conf.Config, files []file, backupDir string) (*backup, error) {
+	parent := backupParent(config.Name, backupDir)
 	stamp := time.Now().Format(stampLayout)
-	b := &backup{folder: filepath.Join(parent, stamp+"0"), manifest: newManifest(source, files)}
-	if err := b.checkNotIncluded(source.Globs); err != nil {
+	b := &backup{folder: filepath.Join(parent, stamp+"0"), manifest: newManifest(config, files)}
+	if err := b.checkNotIncluded(config.Globs); err != nil {
 		return nil, err
 	}
 	earlier, _, err := listBackups(parent)
@@ -108,10 +109,10 @@ func createBackup(source *conf.Config, files []file, backupDir string) (*backup,
 	return b, nil
 }
 
-func newManifest(source *conf.Config, files []file) manifest {
+func newManifest(config *conf.Config, files []file) manifest {
 	m := manifest{Version: manifestVersion, Sequence: 1, State: stateWriting}
-	m.Config = []escapedPath{escapedPath(conf.Resolve(source.Name)), escapedPath(conf.Resolve(source.Dir))}
-	for _, root := range source.Roots {
+	m.Config = []escapedPath{escapedPath(source.Resolve(config.Name)), escapedPath(source.Resolve(config.Dir))}
+	for _, root := range config.Roots {
 		if path := escapedPath(root.Real); !slices.Contains(m.Config, path) {
 			m.Config = append(m.Config, path)
 		}
@@ -132,9 +133,9 @@ func (b *backup) checkNotIncluded(globs []string) error {
 		paths = append(paths, folder)
 	}
 	for _, glob := range globs {
-		pattern := conf.Resolve(glob)
+		pattern := source.Resolve(glob)
 		for _, path := range paths {
-			if conf.GlobMatches(pattern, path) {
+			if source.GlobMatches(pattern, path) {
 				return errtext.Errorf("the include of %s would load %s", glob, path)
 			}
 		}
@@ -190,6 +191,6 @@ func (b *backup) isUnfinished() bool { return b.State == stateWriting || b.State
 // belongsTo reports whether the backup was made of a config. The backups inside
 // a copied tree belong to the original, and must not be restored in the copy's name.
 func (b *backup) belongsTo(config string) bool {
-	config = conf.Resolve(config)
-	return slices.ContainsFunc(b.Config, func(path escapedPath) bool { return conf.IsInside(config, string(path)) })
+	config = source.Resolve(config)
+	return slices.ContainsFunc(b.Config, func(path escapedPath) bool { return source.IsInside(config, string(path)) })
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim/source"
 )
 
 // nginxPrograms are the usual names and places of nginx. None is taken from
@@ -34,9 +35,9 @@ var (
 
 // FindNginx returns the program on this machine that loads the changed config
 // when it is given no options, or "" if there is none, as for a copy.
-func FindNginx(ctx context.Context, source *conf.Config, changes []conf.Change) string {
+func FindNginx(ctx context.Context, config *conf.Config, changes []conf.Change) string {
 	for _, program := range nginxPrograms {
-		if main := mainFileOf(ctx, program); main != "" && loads(main, source, changes) {
+		if main := mainFileOf(ctx, program); main != "" && loads(main, config, changes) {
 			return program
 		}
 	}
@@ -64,11 +65,11 @@ func mainFileOf(ctx context.Context, program string) string {
 }
 
 // loads reports whether main is the config's own main file, or includes a changed site file from its folder.
-func loads(main string, source *conf.Config, changes []conf.Change) bool {
-	if hasFile(source.Roots, conf.Resolve(main)) {
+func loads(main string, config *conf.Config, changes []conf.Change) bool {
+	if hasFile(config.Roots, source.Resolve(main)) {
 		return true
 	}
-	if !conf.IsInside(conf.Resolve(filepath.Dir(main)), conf.Resolve(source.Dir)) {
+	if !source.IsInside(source.Resolve(filepath.Dir(main)), source.Resolve(config.Dir)) {
 		return false
 	}
 	installed, err := conf.Load(main, conf.Options{})

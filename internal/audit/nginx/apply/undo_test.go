@@ -9,7 +9,8 @@ import (
 	"testing"
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/apply"
-	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
+
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim/source"
 	"github.com/crawlbrake/crawlbrake/internal/testutil/nginxtest"
 	"github.com/crawlbrake/crawlbrake/internal/testutil/testprog"
 )
@@ -23,10 +24,8 @@ const (
 // v1Tree has a config with the given text, and the stored backup of format 1 with some strings replaced.
 func v1Tree(t *testing.T, text string, replace ...string) (main string) {
 	t.Helper()
-	dir := conf.Resolve(nginxtest.Write(t, map[string]string{
-		"nginx.conf":                    text,
-		v1Folder + "/1-nginx.conf.orig": read(t, "testdata/v1/1-nginx.conf.orig"),
-	}))
+	dir := source.Resolve(nginxtest.Write(t, map[string]string{"nginx.conf": text, v1Folder +
+		"/1-nginx.conf.orig": read(t, "testdata/v1/1-nginx.conf.orig")}))
 	replace = append(replace, "/etc/nginx", (&url.URL{Path: dir}).EscapedPath())
 	manifest := strings.NewReplacer(replace...).Replace(read(t, "testdata/v1/manifest.json"))
 	testprog.Must(t, os.WriteFile(filepath.Join(dir, v1Folder, "manifest.json"), []byte(manifest), 0o600))

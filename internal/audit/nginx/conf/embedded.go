@@ -217,3 +217,6 @@ func blankOut(text string, bundles []bundle) string {
 	}
 	return strings.Join(lines, "\n")
 }
+
+// HoldsBundle reports whether a YAML file has nginx config inside it.
+func HoldsBundle(path, text string) bool { return len(findBundles(path, text)) > 0 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim/source"
 	"github.com/crawlbrake/crawlbrake/internal/errtext"
 	"github.com/crawlbrake/crawlbrake/internal/message"
 )
@@ -16,6 +17,9 @@ var (
 	httpLevelLine = regexp.MustCompile(`(?m)^[^#\n]*(?:\bserver\s*\{|\blimit_(?:req|conn)_zone\s|\b(?:map|geo)\s+["']?\$)`)
 	opensServer   = regexp.MustCompile(`(?m)^[^#\n]*\bserver\s*\{`)
 )
+
+// NoConfig is the error for a folder in which no file has an http or a server block.
+type NoConfig struct{ error }
 
 // folder reads a folder. Its main file decides what is loaded. Without one, or
 // where its sites are deployed under another name, the files that belong in an
@@ -53,7 +57,7 @@ func (l *loader) folder() (*Config, error) {
 			return nil, err
 		}
 	}
-	mayBePart := l.options.main == "" && withoutTemplateSuffix(filepath.Base(main)) != "nginx.conf"
+	mayBePart := l.options.main == "" && source.WithoutTemplateSuffix(filepath.Base(main)) != "nginx.conf"
 	if mayBePart || l.lacksSites() {
 		if err := l.adopt(list.texts); err != nil {
 			return nil, err
@@ -80,7 +84,8 @@ func (l *loader) folder() (*Config, error) {
 		return nil, &Foreign{odd[0]}
 	}
 	if len(l.Roots) == 0 {
-		return nil, cmp.Or(list.yaml, errtext.Errorf("found no nginx config in %s: no file there has an http or server block", l.Name))
+		none := errtext.Errorf("found no nginx config in %s, and none of Apache, Caddy, HAProxy or Traefik", l.Name)
+		return nil, &NoConfig{cmp.Or(list.yaml, none)}
 	}
 	return l.finish(), nil
 }
@@ -106,10 +111,10 @@ func (list *listing) mainFiles() []string {
 func mainRank(path string) int {
 	rank := strings.Count(path, string(filepath.Separator))
 	if filepath.Base(path) != "nginx.conf" {
-		rank += maxFolderEntries
+		rank += source.MaxFolderEntries
 	}
 	if backupSuffix.MatchString(path) || otherSuffix.MatchString(path) {
-		rank += maxFolderEntries
+		rank += source.MaxFolderEntries
 	}
 	return rank
 }
@@ -118,7 +123,7 @@ func mainRank(path string) int {
 func (l *loader) belongsToOtherMain(path string) bool {
 	return slices.ContainsFunc(l.mains, func(main string) bool {
 		dir := filepath.Dir(main)
-		return IsInside(dir, path) && !IsInside(dir, l.Dir)
+		return source.IsInside(dir, path) && !source.IsInside(dir, l.Dir)
 	})
 }
 
@@ -147,7 +152,7 @@ func (l *loader) lacksSites() bool {
 			continue
 		}
 		for inner := range Expand(d.Block) {
-			if inner.Unread != nil && isGlob(inner.Arg(0)) {
+			if inner.Unread != nil && source.IsGlob(inner.Arg(0)) {
 				return true
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim/source"
 	"github.com/crawlbrake/crawlbrake/internal/message"
 )
 
@@ -17,7 +18,7 @@ type Foreign struct{ Skipped }
 func (f *Foreign) Error() string { return message.Join(f.Reason, f.Advice) }
 
 // diagnose returns a syntax error only for a file that is plain nginx config in all other respects, and else a *Foreign.
-func diagnose(path, text string, failure *Error) error {
+func diagnose(path, text string, failure *parseError) error {
 	foreign := &Foreign{Skipped{Path: path, Line: failure.Line, Source: failure.Source}}
 	switch yaml := refuseYAML(path, text); {
 	case strings.Contains(text, "\x00"):
@@ -25,7 +26,7 @@ func diagnose(path, text string, failure *Error) error {
 			"encrypted or UTF-16, which nginx cannot read. Decrypt it, or save it as UTF-8.", path)}
 	case yaml != nil:
 		foreign.Reason = yaml.Error()
-	case failure.afterTag, withoutTemplateSuffix(path) != path:
+	case failure.afterTag, source.WithoutTemplateSuffix(path) != path:
 		foreign.Reason = message.Sprintf("The file %s is a template that crawlbrake cannot read at line %v.",
 			path, message.Code(failure.Line))
 		foreign.Advice = TemplateRemedy()

@@ -2,16 +2,42 @@ package conf
 
 import (
 	"fmt"
-	"iter"
+	"slices"
+	"sync"
+
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim/source"
+	"github.com/crawlbrake/crawlbrake/internal/rules"
 )
 
-// Identities yields each directive of the file with a text that tells it from the others, and that holds no line number.
-// The text is the directive's words, after those of the blocks around it.
-func (f *File) Identities() iter.Seq2[*Directive, string] {
-	return func(yield func(*Directive, string) bool) { identify(f.Directives, f.Entry, yield) }
+// Source returns the file as check knows it. There, a directive is told from the others by its words, after those of the
+// blocks around it.
+func (f *File) Source() *source.File {
+	byLine := sync.OnceValue(func() map[int][]identified {
+		found := map[int][]identified{}
+		identify(f.Directives, f.Entry, found)
+		return found
+	})
+	file := &source.File{Path: f.Path, Real: f.Real, Text: f.Text, Remarks: f.Remarks, IsEmbedded: f.Entry != ""}
+	file.Identify = func(place rules.Place) string {
+		onLine := byLine()[place.Line]
+		if len(onLine) == 0 {
+			return ""
+		}
+		start, _ := f.LineBounds(onLine[0].offset)
+		if i := slices.IndexFunc(onLine, func(d identified) bool { return d.offset == start+place.Column-1 }); i >= 0 {
+			return onLine[i].identity
+		}
+		return ""
+	}
+	return file
 }
 
-func identify(block []*Directive, outer string, yield func(*Directive, string) bool) bool {
+type identified struct {
+	offset   int
+	identity string
+}
+
+func identify(block []*Directive, outer string, byLine map[int][]identified) {
 	repeats := map[string]int{}
 	for _, d := range block {
 		words := d.String()
@@ -20,11 +46,11 @@ func identify(block []*Directive, outer string, yield func(*Directive, string) b
 		}
 		identity := fmt.Sprintf("%s\n%d %s", outer, repeats[words], words)
 		repeats[words]++
-		if !yield(d, identity) || d.HasBlock && !identify(d.Block, identity, yield) {
-			return false
+		byLine[d.Line] = append(byLine[d.Line], identified{d.Start, identity})
+		if d.HasBlock {
+			identify(d.Block, identity, byLine)
 		}
 	}
-	return true
 }
 
 func firstArg(block []*Directive, name string) string {

@@ -1,20 +1,17 @@
 package conf
 
 import (
-	"io/fs"
 	"path/filepath"
 	"regexp"
 	"strings"
 
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim/source"
 	"github.com/crawlbrake/crawlbrake/internal/errtext"
 	"github.com/crawlbrake/crawlbrake/internal/message"
 )
 
-const (
-	maxFolderEntries = 50_000
-	// maxOtherBytes is the largest file that is searched for a limit although its suffix is not a config's.
-	maxOtherBytes = 1 << 20
-)
+// maxOtherBytes is the largest file that is searched for a limit although its suffix is not a config's.
+const maxOtherBytes = 1 << 20
 
 var (
 	backupSuffix = regexp.MustCompile(`(?i)(?:~|\.(?:bak|old|orig|save|default|dpkg-\w+|rpm\w+))$`)
@@ -38,29 +35,19 @@ type listing struct {
 
 func (c *Config) readFolder() (*listing, error) {
 	list := &listing{texts: map[string]string{}}
-	var entries, size int
-	root := filepath.Clean(c.Name)
-	err := fs.WalkDir(c.FileSystem(), root, func(path string, entry fs.DirEntry, err error) error {
-		path = filepath.FromSlash(path)
-		entries++
-		if entries > maxFolderEntries {
-			return errtext.Errorf("%s holds more than %d files; name the config file itself", c.Name, maxFolderEntries)
-		}
-		hidden := path != root && strings.HasPrefix(filepath.Base(path), ".")
+	size := 0
+	err := source.Walk(c.FileSystem(), c.Name, func(path string, err error) error {
 		switch {
-		case err != nil && path == root:
-			return errtext.Errorf("cannot read %s: %w", c.Name, withoutPath(err))
 		case err != nil:
 			list.notices = append(list.notices,
-				message.Sprintf("The file or folder %s cannot be read (%s).", path, withoutPath(err).Error()))
-		case entry.IsDir() && (hidden || entry.Name() == "node_modules"):
-			return fs.SkipDir
-		case !hidden && !proseSuffix.MatchString(path) && c.isRegular(path):
+				message.Sprintf("The file or folder %s cannot be read (%s).", path, source.WithoutPath(err).Error()))
+		case c.options.Skip != nil && c.options.Skip(path):
+		case !strings.HasPrefix(filepath.Base(path), ".") && !proseSuffix.MatchString(path) && c.isRegular(path):
 			list.add(c, path)
 			size += len(list.texts[path])
 		}
-		if size > MaxBytes {
-			return errtext.Errorf("cannot read %s: %w", c.Name, errTooLarge)
+		if size > source.MaxBytes {
+			return errtext.Errorf("cannot read %s: %w", c.Name, source.ErrTooLarge)
 		}
 		return nil
 	})
@@ -72,11 +59,12 @@ func (list *listing) add(c *Config, path string) {
 	isConfig := !isBackup && !otherSuffix.MatchString(path) && !hasYAMLSuffix(path)
 	most := maxOtherBytes
 	if isConfig {
-		most = MaxBytes
+		most = source.MaxBytes
 	}
 	text, err := readFile(c.FileSystem(), path, most)
 	if err != nil && isConfig {
-		list.notices = append(list.notices, message.Sprintf("The file or folder %s cannot be read (%s).", path, withoutPath(err).Error()))
+		list.notices = append(list.notices, message.Sprintf("The file or folder %s cannot be read (%s).", path,
+			source.WithoutPath(err).Error()))
 	}
 	if sealed := asSealed(path, text); sealed != nil && !isBackup {
 		list.sealed = append(list.sealed, sealed.Skipped)

@@ -10,22 +10,13 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim/source"
 	"github.com/crawlbrake/crawlbrake/internal/errtext"
 )
 
-const (
-	// MaxBytes is the most configuration that is read, all files together.
-	MaxBytes = 64 << 20
-
-	// maxExpanded bounds the directives once includes are repeated in place,
-	// since a few small files can include each other into billions.
-	maxExpanded = 10_000_000
-)
-
-var (
-	errTooLarge   = errtext.Errorf("more than %d MiB of configuration", MaxBytes>>20)
-	errNotRegular = errtext.New("not a regular file")
-)
+// maxExpanded bounds the directives once includes are repeated in place,
+// since a few small files can include each other into billions.
+const maxExpanded = 10_000_000
 
 // A Config is a configuration with its includes resolved.
 type Config struct {
@@ -40,26 +31,25 @@ type Config struct {
 	bundle    *bundle           // the files, if they lie inside a YAML file
 	yaml      string            // the text of that file
 	foreign   bool              // absolute paths in it belong to another machine
-	source    string
-	mains     []string // in a folder, the files with an http block
+	stream    string            // the text, if it cannot be read again
+	mains     []string          // in a folder, the files with an http block
 	options   Options
 	notConfig map[string]*Foreign // the files that were tried and are no config, by real path
 	skipped   []Skipped           // those of them that would have been roots
 
 	mappingsOnce sync.Once
-	allMappings  []Mapping
+	allMappings  []source.Mapping
 }
-
-// A Mapping says that the absolute path From is found at To on this machine.
-type Mapping struct{ From, To string }
 
 // Options adjust how a configuration is read.
 type Options struct {
-	Mappings   []Mapping
-	FileSystem FileSystem // nil means the disk
-	Vars       Vars       // fill in a template's placeholders, and settle its conditions
+	Mappings   []source.Mapping
+	FileSystem source.FileSystem // nil means the disk
+	Vars       Vars              // fill in a template's placeholders, and settle its conditions
 	// Partial says that the FileSystem has only the files that a user picked, so an absent folder is never taken to be empty.
 	Partial bool
+	// Skip is true for the files of a folder that belong to another server. It may be nil.
+	Skip func(path string) bool
 
 	edited  map[string]string // texts that replace the files of these paths
 	chooser *chooser          // settles the other conditions
@@ -71,11 +61,8 @@ type Options struct {
 	bundle int // which of those in a YAML file to read
 }
 
-func (o Options) fileSystem() FileSystem {
-	if o.FileSystem == nil {
-		return Disk{}
-	}
-	return o.FileSystem
+func (o Options) fileSystem() source.FileSystem {
+	return source.Options{FileSystem: o.FileSystem}.Files()
 }
 
 // Load reads a main file, a site file, a snippet, a folder or a saved
@@ -83,23 +70,23 @@ func (o Options) fileSystem() FileSystem {
 func Load(path string, options Options) (*Config, error) {
 	info, err := options.fileSystem().Stat(path)
 	if err != nil {
-		return nil, errtext.Errorf("cannot read %s: %w", path, withoutPath(err))
+		return nil, errtext.Errorf("cannot read %s: %w", path, source.WithoutPath(err))
 	}
 	if info.IsDir() {
 		return newLoader(path, options).folder()
 	}
-	text, err := readFile(options.fileSystem(), path, MaxBytes)
+	text, err := readFile(options.fileSystem(), path, source.MaxBytes)
 	if err != nil {
-		return nil, errtext.Errorf("cannot read %s: %w", path, withoutPath(err))
+		return nil, errtext.Errorf("cannot read %s: %w", path, source.WithoutPath(err))
 	}
 	return loadText(path, text, info.Mode().IsRegular(), options)
 }
 
 // Read is Load for a stream, such as standard input.
 func Read(name string, r io.Reader, options Options) (*Config, error) {
-	text, err := readAtMost(r, MaxBytes)
+	text, err := readAtMost(r, source.MaxBytes)
 	if err != nil {
-		return nil, errtext.Errorf("cannot read %s: %w", name, withoutPath(err))
+		return nil, errtext.Errorf("cannot read %s: %w", name, source.WithoutPath(err))
 	}
 	return loadText(name, text, false, options)
 }
@@ -122,10 +109,10 @@ func (c *Config) optionsWith(texts map[string]string) Options {
 }
 
 func (c *Config) reload(options Options) (*Config, error) {
-	if c.source == "" {
+	if c.stream == "" {
 		return Load(c.Name, options)
 	}
-	return loadText(c.Name, c.source, false, options)
+	return loadText(c.Name, c.stream, false, options)
 }
 
 func loadText(name, text string, onDisk bool, options Options) (*Config, error) {
@@ -134,7 +121,7 @@ func loadText(name, text string, onDisk bool, options Options) (*Config, error) 
 	}
 	l := newLoader(name, options)
 	if bundles := findBundles(name, text); len(bundles) > 0 {
-		l.source = text
+		l.stream = text
 		return l.loadBundle(bundles[options.bundle], text)
 	}
 	if err := refuseYAML(name, text); err != nil && !dumpHeading.MatchString(text) {
@@ -143,14 +130,14 @@ func loadText(name, text string, onDisk bool, options Options) (*Config, error) 
 	main := name
 	if first, files := splitDump(text); files != nil {
 		l.dump = files
-		l.source = text
+		l.stream = text
 		main = first
 		text = files[first]
 		onDisk = false
-		local, err := readFile(l.FileSystem(), main, MaxBytes)
+		local, err := readFile(l.FileSystem(), main, source.MaxBytes)
 		l.foreign = err != nil || strings.TrimSpace(local) != strings.TrimSpace(text)
 	} else if !onDisk {
-		l.source = text
+		l.stream = text
 	}
 	l.Dir = filepath.Dir(main)
 	f, err := l.parse(main, text, onDisk)
@@ -207,8 +194,8 @@ func (l *loader) addRoot(f *File) error {
 
 func (l *loader) parse(path, text string, onDisk bool) (*File, error) {
 	l.bytes += len(text)
-	if l.bytes > MaxBytes {
-		return nil, errtext.Errorf("cannot read %s: %w", path, errTooLarge)
+	if l.bytes > source.MaxBytes {
+		return nil, errtext.Errorf("cannot read %s: %w", path, source.ErrTooLarge)
 	}
 	edited, wasRead := l.options.edited[path]
 	if wasRead {
@@ -251,10 +238,10 @@ func (l *loader) open(path string) (*File, error) {
 		return f, nil
 	}
 	if info, err := l.FileSystem().Stat(path); err == nil && !info.Mode().IsRegular() {
-		return nil, &fs.PathError{Op: "open", Path: path, Err: errNotRegular}
+		return nil, &fs.PathError{Op: "open", Path: path, Err: source.ErrNotRegular}
 	}
-	text, err := readFile(l.FileSystem(), path, MaxBytes-l.bytes)
-	if errors.Is(err, errTooLarge) {
+	text, err := readFile(l.FileSystem(), path, source.MaxBytes-l.bytes)
+	if errors.Is(err, source.ErrTooLarge) {
 		return nil, errtext.Errorf("cannot read %s: %w", path, err)
 	} else if err != nil {
 		return nil, err
@@ -278,7 +265,7 @@ func (l *loader) followBlock(block []*Directive, depth int) (total extent, err e
 	for _, d := range block {
 		var inner extent
 		switch {
-		case depth > MaxDepth:
+		case depth > source.MaxDepth:
 			inner.depth = 1
 		case d.HasBlock:
 			inner, err = l.followBlock(d.Block, depth+1)
@@ -298,8 +285,8 @@ func (l *loader) followBlock(block []*Directive, depth int) (total extent, err e
 		switch {
 		case err != nil:
 			return total, err
-		case depth+inner.depth > MaxDepth:
-			return total, d.File.errorAt(d.Start, "blocks and includes are nested more than %d deep", MaxDepth)
+		case depth+inner.depth > source.MaxDepth:
+			return total, d.File.errorAt(d.Start, "blocks and includes are nested more than %d deep", source.MaxDepth)
 		case total.directives > maxExpanded:
 			return total, d.File.errorAt(d.Start, "the includes expand to more than %d directives", maxExpanded)
 		}
@@ -350,14 +337,14 @@ func (l *loader) whyUnread(path string, err error) *Unread {
 
 func (l *loader) foreignAt(path string) *Foreign { return l.notConfig[l.resolve(path)] }
 
-func readFile(files FileSystem, path string, limit int) (string, error) {
+func readFile(files source.FileSystem, path string, limit int) (string, error) {
 	f, err := files.Open(path)
 	if err != nil {
 		return "", err
 	}
 	defer func() { _ = f.Close() }()
 	if info, err := f.Stat(); err == nil && info.Size() > int64(limit) {
-		return "", errTooLarge
+		return "", source.ErrTooLarge
 	}
 	return readAtMost(f, limit)
 }
@@ -365,15 +352,7 @@ func readFile(files FileSystem, path string, limit int) (string, error) {
 func readAtMost(r io.Reader, limit int) (string, error) {
 	data, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
 	if len(data) > limit {
-		return "", errTooLarge
+		return "", source.ErrTooLarge
 	}
 	return string(data), err
-}
-
-// withoutPath strips the operation and path, which the caller words better.
-func withoutPath(err error) error {
-	if pathErr := (*fs.PathError)(nil); errors.As(err, &pathErr) {
-		return pathErr.Err
-	}
-	return err
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim/source"
 	"github.com/crawlbrake/crawlbrake/internal/testutil/nginxtest"
 	"github.com/crawlbrake/crawlbrake/internal/testutil/testprog"
 )
@@ -28,7 +29,7 @@ func TestLoad(t *testing.T) {
 	for _, c := range []struct {
 		name, path   string
 		files        files
-		mappings     []conf.Mapping
+		mappings     []source.Mapping
 		want, notice string
 	}{
 		{name: "relative includes start at the main file", path: "nginx.conf",
@@ -59,7 +60,7 @@ func TestLoad(t *testing.T) {
 		{name: "the longest mapping of whole folders wins", path: "nginx.conf",
 			files: files{"nginx.conf": "http { include /m/in/a; include /m/inner/*; }", "one/in/a": "wrong;",
 				"one/inner/b": "b;", "two/a": "a;"},
-			mappings: []conf.Mapping{{From: "/m/in/", To: "two"}, {From: "/m", To: "one"}},
+			mappings: []source.Mapping{{From: "/m/in/", To: "two"}, {From: "/m", To: "one"}},
 			want:     "http{include|/m/in/a<a;>;include|/m/inner/*<b;>;}"},
 		{name: "a comment that reads like a dump's heading", path: "nginx.conf",
 			files: files{"nginx.conf": "# configuration file for example.com:\nhttp { include a; }", "a": "b;"},
@@ -111,7 +112,7 @@ func TestGlobsTellWhatANewFileWouldBeLoadedBy(t *testing.T) {
 	config, err := conf.Load("nginx.conf", conf.Options{})
 	testprog.Must(t, err)
 	for name, want := range map[string]bool{"d/a.bak": true, "d/_a": false, "d/.a": false, "d/e/a": false, "a": false} {
-		if conf.GlobMatches(config.Globs[0], filepath.Join(dir, name)) != want {
+		if source.GlobMatches(config.Globs[0], filepath.Join(dir, name)) != want {
 			t.Errorf("that %s loads %s is not %v", config.Globs[0], name, want)
 		}
 	}
@@ -141,7 +142,7 @@ func TestLoadRefuses(t *testing.T) {
 		{"error in an include", "a", files{"a": "include b;", "b": "\n c"}, "b:2:2: "},
 		{"cycle", "a", files{"a": "include b;", "b": "include c;", "c": "\ninclude ./b;"}, "c:2:1: include cycle: b -> c -> b"},
 		{"cycle through a glob", "a", files{"a": "include *;"}, "include cycle: a -> a"},
-		{"deep includes", "0", chain(conf.MaxDepth+1, 1), "more than 100 deep"},
+		{"deep includes", "0", chain(source.MaxDepth+1, 1), "more than 100 deep"},
 		{"deep blocks and includes", "a", files{"a": nested(50, "include b;"), "b": nested(50, "")}, "more than 100 deep"},
 		{"deep only the second time", "a", files{"a": "include b;" + nested(50, "include b;"), "b": nested(50, "")},
 			"more than 100 deep"},
@@ -158,7 +159,7 @@ func TestLoadRefuses(t *testing.T) {
 }
 
 func TestTheDeepestNestingIsRead(t *testing.T) {
-	for _, all := range []files{chain(conf.MaxDepth, 1), {"0": nested(conf.MaxDepth, "end;")}} {
+	for _, all := range []files{chain(source.MaxDepth, 1), {"0": nested(source.MaxDepth, "end;")}} {
 		config, err := conf.Load(filepath.Join(nginxtest.Write(t, all), "0"), conf.Options{})
 		testprog.Must(t, err)
 		if !conf.Holds(conf.Walk(config.Roots[0].Directives), "end") {
@@ -173,8 +174,8 @@ func (endless) Read(p []byte) (int, error) { return len(p), nil }
 
 func TestTooMuchConfigIsRefused(t *testing.T) {
 	t.Chdir(nginxtest.Write(t, files{"main": "include fits;", "fits": "", "large": ""}))
-	testprog.Must(t, os.Truncate("fits", conf.MaxBytes))
-	testprog.Must(t, os.Truncate("large", conf.MaxBytes+1))
+	testprog.Must(t, os.Truncate("fits", source.MaxBytes))
+	testprog.Must(t, os.Truncate("large", source.MaxBytes+1))
 	_, alone := conf.Load("large", conf.Options{})
 	_, together := conf.Load("main", conf.Options{})
 	_, stream := conf.Read("-", endless{}, conf.Options{})
@@ -252,12 +253,12 @@ func TestWithEditsLeavesTheDiskAlone(t *testing.T) {
 
 func TestDiscoverPutsPanelsFirst(t *testing.T) {
 	dir := nginxtest.Write(t, files{"etc/nginx/nginx.conf": "", "www/server/nginx/conf/nginx.conf": ""})
-	got, err := conf.Discover([]conf.Mapping{{From: "/", To: dir}})
+	got, err := conf.Discover([]source.Mapping{{From: "/", To: dir}})
 	want := []string{dir + "/www/server/nginx/conf/nginx.conf", dir + "/etc/nginx/nginx.conf"}
 	if err != nil || !slices.Equal(got, want) {
 		t.Errorf("got %q, %v; want %q", got, err, want)
 	}
-	_, err = conf.Discover([]conf.Mapping{{From: "/", To: t.TempDir()}})
+	_, err = conf.Discover([]source.Mapping{{From: "/", To: t.TempDir()}})
 	if err == nil || !strings.Contains(err.Error(), "/etc/nginx/nginx.conf") {
 		t.Errorf("got %v, want the places that were tried", err)
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim/source"
 	"github.com/crawlbrake/crawlbrake/internal/errtext"
 	"github.com/crawlbrake/crawlbrake/internal/message"
 )
@@ -28,14 +29,14 @@ var usualPlaces = []string{
 
 // Discover returns the main files that exist in the usual places, likeliest
 // first. It fails if there is none.
-func Discover(mappings []Mapping) ([]string, error) {
+func Discover(mappings []source.Mapping) ([]string, error) {
 	var found []string
 	for _, place := range usualPlaces {
 		if place == panelDefaultMain {
 			place = panelMainFile(mappings)
 		}
-		path, _ := applyMappings(mappings, place)
-		if _, err := (Disk{}).Stat(path); err == nil {
+		path, _ := source.Map(mappings, place)
+		if _, err := (source.Disk{}).Stat(path); err == nil {
 			found = append(found, path)
 		}
 	}
@@ -48,30 +49,13 @@ func Discover(mappings []Mapping) ([]string, error) {
 }
 
 // mappings returns the user's mappings, then those of 1Panel.
-func (c *Config) mappings() []Mapping {
+func (c *Config) mappings() []source.Mapping {
 	c.mappingsOnce.Do(func() { c.allMappings = slices.Concat(c.options.Mappings, c.panelMappings()) })
 	return c.allMappings
 }
 
-// applyMappings rewrites a path by the mapping with the longest From.
-func applyMappings(mappings []Mapping, path string) (mapped string, ok bool) {
-	mapped, longest := path, -1
-	for _, m := range mappings {
-		if rest, under := cutFolder(path, m.From); under && len(m.From) > longest {
-			mapped, longest = strings.TrimSuffix(m.To, "/")+rest, len(m.From)
-		}
-	}
-	return mapped, longest >= 0
-}
-
-// cutFolder returns what follows folder in path, with its leading slash.
-func cutFolder(path, folder string) (rest string, under bool) {
-	rest, under = strings.CutPrefix(path, strings.TrimSuffix(folder, "/"))
-	return rest, under && (rest == "" || rest[0] == '/')
-}
-
 func isUnder(path, folder string) bool {
-	_, under := cutFolder(path, folder)
+	_, under := source.CutFolder(path, folder)
 	return under
 }
 
@@ -90,7 +74,7 @@ func isAbsolute(path string) bool {
 // LocalRoot returns where a document root lies on this machine, and whether it
 // is there to look at.
 func (c *Config) LocalRoot(root string) (path string, present bool) {
-	if path, ok := applyMappings(c.mappings(), root); ok {
+	if path, ok := source.Map(c.mappings(), root); ok {
 		return path, c.exists(path)
 	}
 	if isAbsolute(root) {
@@ -98,7 +82,7 @@ func (c *Config) LocalRoot(root string) (path string, present bool) {
 		isStock := slices.ContainsFunc(stockRoots, func(stock string) bool { return isUnder(root, stock) })
 		return root, !c.foreign && (!isStock || c.isInstalled()) && c.exists(root)
 	}
-	dir, mapped := applyMappings(c.mappings(), c.Dir)
+	dir, mapped := source.Map(c.mappings(), c.Dir)
 	path = dir + "/" + root
 	// An nginx built from source keeps conf/ and html/ side by side.
 	if beside := filepath.Dir(dir) + "/" + root; filepath.Base(dir) == "conf" && !c.exists(path) && c.exists(beside) {
@@ -130,7 +114,7 @@ func (l *loader) locate(d *Directive) (paths []string, unread *Unread) {
 	}
 	name = d.Arg(0)
 	path, certain := l.localPath(name)
-	if !isGlob(name) {
+	if !source.IsGlob(name) {
 		if l.exists(path) {
 			return []string{path}, nil
 		}
@@ -139,13 +123,13 @@ func (l *loader) locate(d *Directive) (paths []string, unread *Unread) {
 		}
 		return nil, &Unread{Cause: FileNotFound, Path: name}
 	}
-	g := placeGlob(name, path)
-	l.Globs = append(l.Globs, glob{l.resolve(g.folder), g.wild}.pattern())
-	paths = g.files(l.FileSystem())
+	g := source.PlaceGlob(name, path)
+	l.Globs = append(l.Globs, source.Glob{Folder: l.resolve(g.Folder), Wild: g.Wild}.Pattern())
+	paths = g.Files(l.FileSystem())
 	// Beside a real nginx's files, a template is not loaded.
 	if l.Roots[0].IsTemplate() || len(paths) == 0 && !l.isInstalled() {
 		for _, template := range l.templatesOf(g, paths) {
-			l.notice(message.Sprintf("The file %s was read in place of %s.", template, withoutTemplateSuffix(template)))
+			l.notice(message.Sprintf("The file %s was read in place of %s.", template, source.WithoutTemplateSuffix(template)))
 			paths = append(paths, template)
 		}
 		slices.Sort(paths)
@@ -153,7 +137,7 @@ func (l *loader) locate(d *Directive) (paths []string, unread *Unread) {
 	if len(paths) > 0 {
 		return paths, nil
 	}
-	if !l.exists(g.folder) {
+	if !l.exists(g.Folder) {
 		if !certain || l.options.Partial {
 			return nil, &Unread{Cause: FolderNotFound, Path: name}
 		}
@@ -167,8 +151,8 @@ func (l *loader) locateInDump(name string) (paths []string, unread *Unread) {
 	if !isAbsolute(name) {
 		pattern = filepath.Join(l.Dir, name)
 	}
-	if isGlob(name) {
-		return keepMatches(pattern, slices.Collect(maps.Keys(l.dump))), nil
+	if source.IsGlob(name) {
+		return source.KeepMatches(pattern, slices.Collect(maps.Keys(l.dump))), nil
 	}
 	if _, ok := l.dump[pattern]; !ok {
 		return nil, &Unread{Cause: NotInDump, Path: name}
@@ -182,25 +166,25 @@ func (l *loader) locateInDump(name string) (paths []string, unread *Unread) {
 // A config is often a copy, whose absolute paths lead nowhere, or into this machine's own nginx. A mapping decides first.
 // Otherwise a path under one of nginx's usual folders is looked for in the copy. That is a guess, so the user gets a notice.
 func (l *loader) localPath(name string) (path string, certain bool) {
-	if path, ok := applyMappings(l.mappings(), name); ok {
+	if path, ok := source.Map(l.mappings(), name); ok {
 		// A mount that is not here, such as 1Panel's website folder in a copy, is not known to be empty.
-		isAbsent := func(m Mapping) bool { return isUnder(path, m.To) && !l.exists(m.To) }
+		isAbsent := func(m source.Mapping) bool { return isUnder(path, m.To) && !l.exists(m.To) }
 		return path, !slices.ContainsFunc(l.mappings(), isAbsent)
 	}
 	if !isAbsolute(name) {
-		isStream := l.source != "" // it comes without the folders that were beside it
+		isStream := l.stream != "" // it comes without the folders that were beside it
 		return l.relativePath(name), !l.fragment && l.spare == nil && !isStream
 	}
 	dir := l.resolve(l.Dir)
 	for _, place := range usualPlaces {
 		home := filepath.Dir(place)
-		rest, under := cutFolder(name, home)
+		rest, under := source.CutFolder(name, home)
 		if !under || isUnder(dir, l.resolve(home)) {
 			continue
 		}
 		// This machine's own nginx says nothing about a copy of another's,
 		// and must not be edited in its name.
-		l.foreign = l.foreign || isGlob(name)
+		l.foreign = l.foreign || source.IsGlob(name)
 		l.notice(message.Sprintf("The folder %s seems to be a copy of %s, so includes were read from the copy. Use --map to change this.",
 			l.Dir, home))
 		return l.relativePath(rest), false
@@ -216,7 +200,7 @@ func (l *loader) relativePath(name string) string {
 	if l.fragment {
 		for _, up := range []string{".", "..", "../.."} {
 			path := filepath.Join(l.Dir, up, name)
-			if l.exists(path) || isGlob(name) && len(placeGlob(name, path).files(l.FileSystem())) > 0 {
+			if l.exists(path) || source.IsGlob(name) && len(source.PlaceGlob(name, path).Files(l.FileSystem())) > 0 {
 				return path
 			}
 		}

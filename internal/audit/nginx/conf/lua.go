@@ -4,7 +4,7 @@ import "strings"
 
 // skipLua moves past the "}" that closes a Lua block. Braces inside Lua's
 // strings and comments do not count.
-func (p *parser) skipLua(d *Directive) *Error {
+func (p *parser) skipLua(d *Directive) *parseError {
 	for depth := 1; p.pos < len(p.text); {
 		rest := p.text[p.pos:]
 		switch c := rest[0]; {

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim/source"
 	"github.com/crawlbrake/crawlbrake/internal/message"
 )
 
@@ -108,7 +109,7 @@ func (f *File) findOwner() *Owner {
 
 // IsTemplate reports whether the file's name or its tags show that a program renders it before nginx reads it.
 func (f *File) IsTemplate() bool {
-	return slices.Contains(templateSuffixes, strings.ToLower(filepath.Ext(f.Path))) ||
+	return slices.Contains(source.TemplateSuffixes, strings.ToLower(filepath.Ext(f.Path))) ||
 		strings.Contains(f.Text, "{% ") || strings.Contains(f.Text, "<%=") || strings.Contains(f.Text, "{{ ")
 }
 

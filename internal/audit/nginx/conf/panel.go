@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim/source"
 )
 
 const (
@@ -15,7 +17,7 @@ const (
 )
 
 // panelMappings returns the folders that 1Panel mounts into the container of its OpenResty, if the config is 1Panel's.
-func (c *Config) panelMappings() []Mapping {
+func (c *Config) panelMappings() []source.Mapping {
 	dir := c.Dir
 	if !strings.HasSuffix(dir, panelConf) {
 		dir = c.resolve(dir)
@@ -28,11 +30,11 @@ func (c *Config) panelMappings() []Mapping {
 	if folder := c.panelWebsites(panel); folder != "" { // the layout since 1Panel 2
 		www, sites = folder, folder+"/conf.d"
 	}
-	return []Mapping{
-		{"/usr/local/openresty/nginx/conf/conf.d", sites},
-		{"/usr/local/openresty/nginx/conf", c.Dir},
-		{"/usr/local/openresty/1pwaf/data", filepath.Join(c.Dir, "../1pwaf/data")},
-		{"/www", www},
+	return []source.Mapping{
+		{From: "/usr/local/openresty/nginx/conf/conf.d", To: sites},
+		{From: "/usr/local/openresty/nginx/conf", To: c.Dir},
+		{From: "/usr/local/openresty/1pwaf/data", To: filepath.Join(c.Dir, "../1pwaf/data")},
+		{From: "/www", To: www},
 	}
 }
 
@@ -40,7 +42,7 @@ func (c *Config) panelMappings() []Mapping {
 func (c *Config) panelWebsites(panel string) string {
 	app := filepath.Dir(panel + panelConf)
 	folder := readSetting(c.FileSystem(), app+"/.env", "WEBSITE_DIR")
-	mapped, isMapped := applyMappings(c.options.Mappings, folder)
+	mapped, isMapped := source.Map(c.options.Mappings, folder)
 	_, inPanel, isInPanel := strings.Cut(folder, "/1panel/")
 	switch {
 	case folder == "" && c.exists(panel+"/www/conf.d"):
@@ -58,13 +60,13 @@ func (c *Config) panelWebsites(panel string) string {
 }
 
 // panelMainFile returns the main file under the base folder that 1Panel was installed in.
-func panelMainFile(mappings []Mapping) string {
-	control, _ := applyMappings(mappings, panelControl)
-	return filepath.Join(cmp.Or(readSetting(Disk{}, control, "BASE_DIR"), "/opt"), "1panel", panelConf, "nginx.conf")
+func panelMainFile(mappings []source.Mapping) string {
+	control, _ := source.Map(mappings, panelControl)
+	return filepath.Join(cmp.Or(readSetting(source.Disk{}, control, "BASE_DIR"), "/opt"), "1panel", panelConf, "nginx.conf")
 }
 
 // readSetting returns the value of a NAME=VALUE line, or "" if the file or the line is missing.
-func readSetting(files FileSystem, path, name string) string {
+func readSetting(files source.FileSystem, path, name string) string {
 	text, _ := readFile(files, path, maxSettingsBytes)
 	setting := regexp.MustCompile(`(?m)^\s*(?:export\s+)?` + name + `\s*=[ \t]*["']?([^"'#\r\n]*)`)
 	m := setting.FindStringSubmatch(strings.TrimPrefix(text, bom))

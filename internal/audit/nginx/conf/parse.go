@@ -3,16 +3,13 @@ package conf
 import (
 	"slices"
 	"strings"
+
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim/source"
 )
 
-const (
-	bom = "\xef\xbb\xbf"
+const bom = "\xef\xbb\xbf"
 
-	// MaxDepth is the deepest nesting that is read, blocks and includes together.
-	MaxDepth = 100
-)
-
-// Parse parses one file and does not follow its includes. A failure is an *Error.
+// Parse parses one file and does not follow its includes. A failure is a *source.SyntaxError.
 func Parse(path, text string) (*File, error) {
 	f, failure := parse(path, text)
 	if failure != nil {
@@ -21,7 +18,7 @@ func Parse(path, text string) (*File, error) {
 	return f, nil
 }
 
-func parse(path, text string) (*File, *Error) {
+func parse(path, text string) (*File, *parseError) {
 	p := &parser{file: &File{Path: path, Text: text, Dollar: findDollar(text)}, text: text, line: 1}
 	if i := strings.IndexByte(text, 0); i >= 0 {
 		return nil, p.file.errorAt(i, "a NUL byte: this is a binary or UTF-16 file, which nginx cannot read; save it as UTF-8")
@@ -29,7 +26,7 @@ func parse(path, text string) (*File, *Error) {
 	if strings.HasPrefix(text, bom) {
 		p.pos = len(bom)
 	}
-	var err *Error
+	var err *parseError
 	p.file.Directives, err = p.block(nil)
 	if err != nil {
 		err.afterTag = p.sawTag
@@ -66,7 +63,7 @@ func (p *parser) lineAt(offset int) int {
 }
 
 // block parses up to the "}" that closes parent, or to the end of the file.
-func (p *parser) block(parent *Directive) ([]*Directive, *Error) {
+func (p *parser) block(parent *Directive) ([]*Directive, *parseError) {
 	var directives []*Directive
 	for {
 		p.skipBlank(true)
@@ -98,10 +95,10 @@ func (p *parser) block(parent *Directive) ([]*Directive, *Error) {
 }
 
 // directive also returns what it has read of one that fails.
-func (p *parser) directive() (*Directive, *Error) {
+func (p *parser) directive() (*Directive, *parseError) {
 	d := &Directive{File: p.file, Line: p.lineAt(p.pos), Conditional: len(p.sections) > 0}
 	d.InMacro = slices.Contains(p.sections, openSection{p.depth, true})
-	var err *Error
+	var err *parseError
 	d.Word, err = p.word()
 	if err != nil {
 		return d, err
@@ -131,10 +128,10 @@ func (p *parser) directive() (*Directive, *Error) {
 	}
 }
 
-func (p *parser) body(d *Directive) (err *Error) {
+func (p *parser) body(d *Directive) (err *parseError) {
 	p.depth++
-	if p.depth > MaxDepth {
-		return p.file.errorAt(p.pos, "nested more than %d deep", MaxDepth)
+	if p.depth > source.MaxDepth {
+		return p.file.errorAt(p.pos, "nested more than %d deep", source.MaxDepth)
 	}
 	p.pos++
 	d.HasBlock = true
@@ -167,7 +164,7 @@ func (p *parser) comment() {
 	comment, _, _ := strings.Cut(p.text[p.pos:], "\n")
 	if text, ok := strings.CutPrefix(strings.TrimLeft(comment, "# \t"), "crawlbrake:"); ok {
 		start, _ := p.file.LineBounds(p.pos)
-		p.file.Remarks = append(p.file.Remarks, Remark{
+		p.file.Remarks = append(p.file.Remarks, source.Remark{
 			Text:     strings.TrimSpace(text),
 			Line:     p.lineAt(p.pos),
 			OwnsLine: strings.TrimSpace(p.text[start:p.pos]) == "",
@@ -187,7 +184,7 @@ func unescape(s string) string {
 	return unescaper.Replace(s)
 }
 
-func (p *parser) word() (Word, *Error) {
+func (p *parser) word() (Word, *parseError) {
 	start := p.pos
 	if c := p.text[start]; c == '"' || c == '\'' {
 		return p.quoted(c)
@@ -219,7 +216,7 @@ func (p *parser) advance() {
 	p.pos++
 }
 
-func (p *parser) quoted(quote byte) (Word, *Error) {
+func (p *parser) quoted(quote byte) (Word, *parseError) {
 	start := p.pos
 	for p.pos++; p.pos < len(p.text) && p.text[p.pos] != quote; {
 		if n := p.tagLength(); n > 0 && strings.Count(p.text[p.pos:p.pos+n], string(quote))%2 == 0 {

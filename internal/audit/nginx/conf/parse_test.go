@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim/source"
 )
 
 const bom = "\xef\xbb\xbf"
@@ -142,14 +143,14 @@ var syntaxErrors = []struct {
 	{"a;\n b_by_lua_block { s = '}'\n", 2, 2, " b_by_lua_block { s = '}'", "Lua block is never closed"},
 	{"b_by_lua_block { [[ }\n", 1, 1, "b_by_lua_block { [[ }", "Lua block is never closed"},
 	{"a\x00;\x00", 1, 2, "a\x00;\x00", "UTF-16"},
-	{"\n" + strings.Repeat("a {\n", conf.MaxDepth+1), conf.MaxDepth + 2, 3, "a {", "more than 100 deep"},
+	{"\n" + strings.Repeat("a {\n", source.MaxDepth+1), source.MaxDepth + 2, 3, "a {", "more than 100 deep"},
 }
 
 func TestSyntaxErrorsSayWhere(t *testing.T) {
 	for _, c := range syntaxErrors {
 		for _, text := range []string{c.text, bom + strings.ReplaceAll(c.text, "\n", "\r\n")} {
 			_, err := conf.Parse("site.conf", text)
-			var e *conf.Error
+			var e *source.SyntaxError
 			if !errors.As(err, &e) {
 				t.Errorf("%q gives %v, want a syntax error", text, err)
 				continue
@@ -184,7 +185,7 @@ func TestFilesAsPeopleSaveThemGiveOneTree(t *testing.T) {
 
 func TestRemarks(t *testing.T) {
 	got := parse(t, bom+"# crawlbrake: one\r\na '# crawlbrake: quoted'; ##crawlbrake: two \r\n# see crawlbrake: no\r\n").Remarks
-	if want := []conf.Remark{{Text: "one", Line: 1, OwnsLine: true}, {Text: "two", Line: 2}}; !slices.Equal(got, want) {
+	if want := []source.Remark{{Text: "one", Line: 1, OwnsLine: true}, {Text: "two", Line: 2}}; !slices.Equal(got, want) {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 }
@@ -213,7 +214,7 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		file, err := conf.Parse("site.conf", text)
 		if err != nil {
-			var e *conf.Error
+			var e *source.SyntaxError
 			lines := strings.Split(strings.TrimPrefix(text, bom), "\n")
 			if !errors.As(err, &e) || e.Line < 1 || e.Line > len(lines) ||
 				e.Source != strings.TrimSuffix(lines[e.Line-1], "\r") || e.Column < 1 || e.Column > len(e.Source) {

@@ -6,22 +6,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim/source"
 	"github.com/crawlbrake/crawlbrake/internal/message"
 )
 
-// templateSuffixes are what a template adds to the name of the file that is made from it.
-var templateSuffixes = []string{".j2", ".jinja", ".jinja2", ".erb", ".epp", ".tmpl", ".tpl", ".template", ".in", ".mustache", ".ctmpl"}
-
-func withoutTemplateSuffix(path string) string {
-	if suffix := filepath.Ext(path); slices.Contains(templateSuffixes, suffix) {
-		return strings.TrimSuffix(path, suffix)
-	}
-	return path
-}
-
 // templateOf returns the template that lies where a missing file would, or "".
 func (l *loader) templateOf(path string) string {
-	suffixes := templateSuffixes
+	suffixes := source.TemplateSuffixes
 	// Beside nginx.conf.xyz, the file site.conf.xyz gives site.conf, whatever that suffix stands for.
 	if _, own, ok := strings.Cut(filepath.Base(l.Roots[0].Path), ".conf."); ok {
 		suffixes = append([]string{"." + own}, suffixes...)
@@ -35,9 +26,9 @@ func (l *loader) templateOf(path string) string {
 }
 
 // templatesOf returns the templates of the files that a glob would match, unless such a file is there too.
-func (l *loader) templatesOf(g glob, matches []string) (templates []string) {
-	for _, path := range (glob{g.folder, g.wild + ".*"}).files(l.FileSystem()) {
-		made := withoutTemplateSuffix(path)
+func (l *loader) templatesOf(g source.Glob, matches []string) (templates []string) {
+	for _, path := range (source.Glob{Folder: g.Folder, Wild: g.Wild + ".*"}).Files(l.FileSystem()) {
+		made := source.WithoutTemplateSuffix(path)
 		if made != path && !slices.Contains(matches, made) && !slices.Contains(matches, path) {
 			templates = append(templates, path)
 		}
@@ -67,7 +58,7 @@ func (l *loader) namesake(name string) string {
 		if base == includer && opensServer.MatchString(l.options.listing.texts[path]) {
 			continue
 		}
-		if base == filepath.Base(name) || withoutTemplateSuffix(base) == filepath.Base(name) {
+		if base == filepath.Base(name) || source.WithoutTemplateSuffix(base) == filepath.Base(name) {
 			found = append(found, path)
 		}
 	}

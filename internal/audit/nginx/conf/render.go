@@ -28,7 +28,7 @@ type piece struct {
 }
 
 // parseRendered is Parse for a file that may be a template.
-func parseRendered(path, text string, vars Vars, chooser *chooser) (*File, *Error) {
+func parseRendered(path, text string, vars Vars, chooser *chooser) (*File, *parseError) {
 	if len(vars) == 0 && chooser == nil {
 		return parse(path, text)
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim/source"
 	"github.com/crawlbrake/crawlbrake/internal/errtext"
 	"github.com/crawlbrake/crawlbrake/internal/message"
 )
@@ -105,6 +106,17 @@ func (c *Config) Rest() *Rest {
 	return rest
 }
 
+// Covers reports whether a file is read or named by the config, or by the rest of its folder.
+func (c *Config) Covers(path string) bool {
+	rest := c.Rest()
+	reads := func(config *Config) bool {
+		return slices.ContainsFunc(config.Files, func(f *File) bool { return f.Path == path })
+	}
+	return reads(c) || slices.ContainsFunc(rest.Configs, reads) || slices.ContainsFunc(rest.Skipped, func(s Skipped) bool {
+		return s.Path == path
+	})
+}
+
 func sayNotIncluded(path string) string {
 	return message.Sprintf("The file %s holds a limit that was not checked, because no config here includes it. "+
 		"Name the config that does, or use --map.", path)
@@ -137,7 +149,7 @@ func (c *Config) isSiteFile(path string) bool {
 func (c *Config) includesAny(path string, candidates []string) bool {
 	texts := c.options.listing.texts
 	return slices.ContainsFunc(candidates, func(other string) bool {
-		return strings.Contains(texts[path], withoutTemplateSuffix(filepath.Base(other))+";") && holdsLimit(texts[other])
+		return strings.Contains(texts[path], source.WithoutTemplateSuffix(filepath.Base(other))+";") && holdsLimit(texts[other])
 	})
 }
 

@@ -3,6 +3,8 @@ package conf
 import (
 	"regexp"
 	"strings"
+
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim/source"
 )
 
 // A span is a range of bytes in a file.
@@ -57,7 +59,7 @@ func findSections(text string) []*section {
 			open = append(open, s)
 			continue
 		}
-		if len(open) == 0 || len(open) > MaxDepth {
+		if len(open) == 0 || len(open) > source.MaxDepth {
 			return nil
 		}
 		s := open[len(open)-1]

@@ -12,7 +12,9 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim/source"
 	"github.com/crawlbrake/crawlbrake/internal/errtext"
+	"github.com/crawlbrake/crawlbrake/internal/rules"
 )
 
 // A File is one parsed file. It is parsed once, however often it is included.
@@ -21,7 +23,7 @@ type File struct {
 	Real       string // absolute, symlinks resolved; empty if the text is not from a file on disk
 	Text       string
 	Directives []*Directive
-	Remarks    []Remark
+	Remarks    []source.Remark
 	// Entry is the name of a file that lies inside the YAML file at Path. Text then has only its lines.
 	Entry string
 	// Dollar is how a template writes the "$" of an nginx variable, such as "${DOLLAR}". It is empty for a plain "$".
@@ -31,13 +33,6 @@ type File struct {
 
 	ownerOnce sync.Once
 	owner     *Owner
-}
-
-// A Remark is a comment addressed to crawlbrake.
-type Remark struct {
-	Text     string // what follows "crawlbrake:"
-	Line     int
-	OwnsLine bool // no directive precedes it on its line
 }
 
 // A Word is one token of a directive.
@@ -99,6 +94,14 @@ func (d *Directive) String() string {
 // Place returns "file:line".
 func (d *Directive) Place() string { return fmt.Sprintf("%s:%d", d.File.Path, d.Line) }
 
+// Locate returns where the directive stands, or nowhere for nil.
+func (d *Directive) Locate() rules.Place {
+	if d == nil {
+		return rules.Place{}
+	}
+	return rules.Place{File: d.File.Path, Line: d.Line, Column: d.File.Column(d.Start), Source: d.File.LineAt(d.Start)}
+}
+
 // Column returns the 1-based byte column of an offset.
 func (f *File) Column(offset int) int {
 	start, _ := f.LineBounds(offset)
@@ -157,29 +160,18 @@ func Holds(directives iter.Seq[*Directive], names ...string) bool {
 	return false
 }
 
-// An Error is a fault at one spot of a file.
-type Error struct {
-	Path         string
-	Line, Column int
-	Source       string // the line itself
-	Reason       string
+// A parseError is what the parser knows of a fault.
+type parseError struct {
+	*source.SyntaxError
 
 	offset   int
 	afterTag bool // a template's tag comes before it
 	foreign  bool // what stands there is not meant as a directive
 }
 
-func (e *Error) Error() string {
-	return fmt.Sprintf("%s:%d:%d: %s", e.Path, e.Line, e.Column, e.Reason)
-}
+func (e *parseError) Unwrap() error { return e.SyntaxError }
 
-func (f *File) errorAt(offset int, format string, args ...any) *Error {
-	return &Error{
-		Path:   f.Path,
-		Line:   1 + strings.Count(f.Text[:offset], "\n"),
-		Column: f.Column(offset),
-		Source: f.LineAt(offset),
-		Reason: errtext.Sprintf(format, args...),
-		offset: offset,
-	}
+func (f *File) errorAt(offset int, format string, args ...any) *parseError {
+	place := rules.Place{File: f.Path, Line: 1 + strings.Count(f.Text[:offset], "\n"), Column: f.Column(offset), Source: f.LineAt(offset)}
+	return &parseError{SyntaxError: &source.SyntaxError{Place: place, Reason: errtext.Sprintf(format, args...)}, offset: offset}
 }

@@ -26,11 +26,6 @@ const (
 	NotConfig
 )
 
-// IsPresumedEmpty reports whether a directive, which may be nil, is an include that is taken to match no file.
-func (d *Directive) IsPresumedEmpty() bool {
-	return d != nil && d.Unread != nil && d.Unread.PresumedEmpty
-}
-
 // Reason says it in whole sentences.
 func (u *Unread) Reason() string {
 	switch u.Cause {

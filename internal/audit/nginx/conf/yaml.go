@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim/source"
 	"github.com/crawlbrake/crawlbrake/internal/errtext"
 )
 
@@ -49,5 +50,5 @@ func refuseYAML(path, text string) error {
 }
 
 func hasYAMLSuffix(path string) bool {
-	return slices.Contains([]string{".yml", ".yaml"}, strings.ToLower(filepath.Ext(withoutTemplateSuffix(path))))
+	return slices.Contains([]string{".yml", ".yaml"}, strings.ToLower(filepath.Ext(source.WithoutTemplateSuffix(path))))
 }

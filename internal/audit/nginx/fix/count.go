@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/crawl"
+	"github.com/crawlbrake/crawlbrake/internal/audit/crawl"
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/model"
 	"github.com/crawlbrake/crawlbrake/internal/message"
 	"github.com/crawlbrake/crawlbrake/internal/web/endpoint"
@@ -51,7 +51,7 @@ type group struct {
 }
 
 // newCounting returns nil if other traffic can get none of the site's crawler files refused.
-func newCounting(c *crawl.Simulator, config *model.Config, s *site, traffic crawl.Traffic, prefix string) *counting {
+func newCounting(c *crawl.Simulator, config *model.Config, s *site, traffic traffic, prefix string) *counting {
 	examine := func(probe crawl.Probe) *file {
 		f := &file{Probe: probe, treatment: s.treatmentOf(c, probe, traffic)}
 		if f.asksPassword {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/model"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
 	"github.com/crawlbrake/crawlbrake/internal/message"
 )
 
@@ -201,12 +202,12 @@ func (g *group) pattern() string {
 // inheritedOff undoes what a counting location would inherit from its server. The request meets all that in its own location.
 func inheritedOff(server *model.Server, g *group) (lines []string) {
 	for i, limiter := range server.Limiters {
-		kind := model.LimitKind(i)
+		kind := sim.LimitKind(i)
 		hasOwn := slices.ContainsFunc(g.limits, func(limit *model.Limit) bool { return limit.Zone.Kind == kind })
 		if hasOwn && limiter.DryRun {
-			lines = append(lines, kind.String()+"_dry_run off;")
+			lines = append(lines, model.DirectiveOf(kind)+"_dry_run off;")
 		} else if !hasOwn && len(limiter.Items) > 0 && !limiter.DryRun {
-			lines = append(lines, kind.String()+"_dry_run on;")
+			lines = append(lines, model.DirectiveOf(kind)+"_dry_run on;")
 		}
 	}
 	if root := server.Root(); root != nil && strings.Contains(root.File.Unescape(root.Arg(0)), "$") {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/model"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
 	"github.com/crawlbrake/crawlbrake/internal/message"
 	"github.com/crawlbrake/crawlbrake/internal/web/endpoint"
 )
@@ -41,7 +42,7 @@ func (d *counting) prove(p *proof) {
 }
 
 // proveUntouched is for a request that gets no budget of its own. It still meets the patch's regexes, which erase $1.
-func (d *counting) proveUntouched(p *proof, request *model.Request) {
+func (d *counting) proveUntouched(p *proof, request *sim.Request) {
 	p.compare(model.Trouble{}, func(before, after *model.World) {
 		was, is := before.Ask(p.before, request, nil), after.Ask(p.after, request, nil)
 		p.sameAnswer(request.Target, was, is)
@@ -85,7 +86,7 @@ func (d *counting) proveFile(p *proof, f *file, isMadeUp bool) {
 // the regex of a map had erased $1, may now be found in the same location.
 func answerFault(target string, was, is *model.Answer) string {
 	wasMissed := was.Status == http.StatusNotFound && was.Cause != nil && was.Cause.Name() == "try_files" && was.ErrorPage == nil
-	isRepair := wasMissed && is.Source == model.File && is.Scope.Block.String() == was.Scope.Block.String()
+	isRepair := wasMissed && is.Source == sim.File && is.Scope.Block.String() == was.Scope.Block.String()
 	if describe(was) == describe(is) || isRepair {
 		return ""
 	}

@@ -7,9 +7,10 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/crawlbrake/crawlbrake/internal/audit/crawl"
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
-	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/crawl"
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/model"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
 )
 
 // A counting location needs a limit in place of each one that counted its files before. Where it can, it gets a copy of the zone:
@@ -45,7 +46,7 @@ func (d *counting) limitLine(r *round, limit *model.Limit, kind string, zones *[
 	if r.zones[key] == "" {
 		r.zones[key] = d.declare(r, key, zones)
 	}
-	if zone.Kind == model.Requests {
+	if zone.Kind == sim.Requests {
 		return fmt.Sprintf("limit_req zone=%s burst=%d nodelay;", r.zones[key], burstFor(limit))
 	}
 	connections := strconv.Itoa(limit.Capacity)
@@ -139,7 +140,7 @@ func headroomLine(config *model.Config, limit *model.Limit, kind string) string 
 	if kind == "robots" {
 		most += crawl.EnoughBurst
 	}
-	if limit.Zone.Kind == model.Connections { // the quotes keep a panel from taking this line for its own
+	if limit.Zone.Kind == sim.Connections { // the quotes keep a panel from taking this line for its own
 		return fmt.Sprintf("limit_conn %s %d;", quote(limit.Zone.Name), most)
 	}
 	return fmt.Sprintf("limit_req %s burst=%d nodelay;", quoteIfNeeded("zone="+limit.Zone.Name), most-1)

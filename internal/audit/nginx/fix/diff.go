@@ -6,7 +6,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
-	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim/source"
 	"github.com/crawlbrake/crawlbrake/internal/errtext"
 )
 
@@ -14,14 +14,14 @@ const diffContext = 3
 
 // Diff returns the changes as a unified diff, for "patch -p1" in the folder that it also returns.
 func (p *Plan) Diff() (diff, folder string, err error) {
-	source := p.After.Source
+	config := p.After.Source
 	resolve := func(path string) string { return path }
 	if p.isLocal() {
-		resolve = source.FileSystem().Resolve // patch does not follow symlinks, so the diff names their targets
+		resolve = config.FileSystem().Resolve // patch does not follow symlinks, so the diff names their targets
 	}
-	folder = resolve(source.Dir)
+	folder = resolve(config.Dir)
 	for _, c := range p.Changes {
-		for !conf.IsInside(folder, resolve(c.File.Path)) && folder != filepath.Dir(folder) {
+		for !source.IsInside(folder, resolve(c.File.Path)) && folder != filepath.Dir(folder) {
 			folder = filepath.Dir(folder)
 		}
 	}
@@ -56,7 +56,7 @@ func (p *Plan) isLocal() bool {
 		if c.File.Real != "" {
 			continue
 		}
-		text, err := p.After.Source.ReadStart(c.File.Path, len(c.File.Text)+1)
+		text, err := source.ReadStart(p.After.Source.FileSystem(), c.File.Path, len(c.File.Text)+1)
 		if err != nil || text != c.File.Text {
 			return false
 		}

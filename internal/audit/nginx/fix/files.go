@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/crawl"
-	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/model"
+	"github.com/crawlbrake/crawlbrake/internal/audit/crawl"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
 	"github.com/crawlbrake/crawlbrake/internal/errtext"
 	"github.com/crawlbrake/crawlbrake/internal/web/endpoint"
 )
@@ -92,7 +92,7 @@ func (s *site) crawlerFiles(c *crawl.Simulator) (files []crawl.Probe) {
 	}
 	for _, target := range otherFeeds {
 		answer := c.Visit(s.passes[0], fileProbe(target)).Outcomes[0].Idle
-		if answer.Source == model.File && answer.URI == target && c.Session.HasFound(answer.Content) {
+		if answer.Source == sim.File && answer.URI == target && answer.IsFound {
 			add(fileProbe(target))
 		}
 	}

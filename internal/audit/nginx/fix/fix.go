@@ -12,8 +12,8 @@ package fix
 import (
 	"slices"
 
+	"github.com/crawlbrake/crawlbrake/internal/audit/crawl"
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
-	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/crawl"
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/model"
 	"github.com/crawlbrake/crawlbrake/internal/errtext"
 	"github.com/crawlbrake/crawlbrake/internal/web/ranges"

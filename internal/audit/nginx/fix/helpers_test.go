@@ -5,7 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/check"
+	"github.com/crawlbrake/crawlbrake/internal/audit/check"
+	"github.com/crawlbrake/crawlbrake/internal/audit/nginx"
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/fix"
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/model"
 	"github.com/crawlbrake/crawlbrake/internal/rules"
@@ -82,7 +83,7 @@ func wantStatuses(t *testing.T, nginx *nginxtest.Process, statuses map[string]in
 }
 
 func findings(config *model.Config) []rules.Finding {
-	return check.Run(config, check.Options{Crawlers: crawler.SearchEngines()}).Findings
+	return check.Run(nginx.New(config), check.Options{Crawlers: crawler.SearchEngines()}).Findings
 }
 
 // messagesFor returns all that check says about a folder.

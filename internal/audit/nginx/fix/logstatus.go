@@ -4,9 +4,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/crawlbrake/crawlbrake/internal/audit/nginx"
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
-	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/crawl"
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/model"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
 	"github.com/crawlbrake/crawlbrake/internal/message"
 )
 
@@ -18,16 +19,16 @@ const combinedFormat = `$remote_addr - $remote_user [$time_local] "$request" $st
 func (p *Plan) extendLogs(chosen []int, options Options) (err error) {
 	var logs []*conf.Directive
 	variables := []string{"limit_req_status"}
-	sites := crawl.Sites(p.After)
+	sites := nginx.New(p.After).Sites()
 	for _, i := range chosen {
 		s := sites[i]
 		isLimited, found := false, len(logs)
-		for scope := range s.Server.All() {
+		for scope := range p.After.Servers[i].All() {
 			if scope.IsLimited() {
 				isLimited = true
 				logs = append(logs, scope.Logs.Items...)
 			}
-			if len(scope.Limiters[model.Connections].Items) > 0 {
+			if len(scope.Limiters[sim.Connections].Items) > 0 {
 				variables = appendNew(variables, "limit_conn_status")
 			}
 		}

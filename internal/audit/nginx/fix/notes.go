@@ -6,6 +6,7 @@ import (
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/model"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
 	"github.com/crawlbrake/crawlbrake/internal/message"
 )
 
@@ -77,7 +78,7 @@ func (l *Cautions) addAboutFiles(s *site, covered []string) {
 				l.add(s.Name, message.Sprintf("The limit at %s is inside a condition of the template, and the new lines are outside it. "+
 					"So the crawler files have their limit even when that line is left out.", limit.At.Place()))
 			}
-			if limit.Zone.Kind == model.Connections && limit.Templated {
+			if limit.Zone.Kind == sim.Connections && limit.Templated {
 				l.add(s.Name, message.Sprintf("A template fills in the number of connections at %s. "+
 					"Check that the new limit_conn lines allow no more than that.", limit.At.Place()))
 			}
@@ -102,7 +103,7 @@ func (l *Cautions) addAboutRefusals(s *site) {
 	}
 	for _, r := range s.mending.wrong {
 		for _, limit := range r.limiter().Items {
-			if r.kind == model.Requests && limit.Zone.Rate == 0 && !r.scope.CountsFirst() {
+			if r.kind == sim.Requests && limit.Zone.Rate == 0 && !r.scope.CountsFirst() {
 				l.add(s.Name, message.Sprintf("The rate of zone %s could not be seen. "+
 					"Set Retry-After to the seconds in which it frees one request: 1 for 1r/s or more, 10 for 6r/m.", limit.Zone.Name))
 			}

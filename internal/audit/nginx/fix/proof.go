@@ -8,16 +8,18 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/crawlbrake/crawlbrake/internal/audit/crawl"
+	"github.com/crawlbrake/crawlbrake/internal/audit/nginx"
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
-	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/crawl"
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/model"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
 	"github.com/crawlbrake/crawlbrake/internal/message"
 	"github.com/crawlbrake/crawlbrake/internal/rules"
 	"github.com/crawlbrake/crawlbrake/internal/web/endpoint"
 )
 
 // loads are the ways in which the limits can be full.
-var loads = []model.FullZones{{model.Requests: true}, {model.Connections: true}, model.AllFull}
+var loads = []model.FullZones{{sim.Requests: true}, {sim.Connections: true}, model.AllFull}
 
 // A proof asks one server the same things before and after a stage.
 //
@@ -40,7 +42,7 @@ type proof struct {
 func newProof(c *crawl.Simulator, before, after *model.Config, s *site) *proof {
 	p := &proof{
 		site: s, before: before.Servers[s.index], after: after.Servers[s.index],
-		sessionBefore: c.Session, sessionAfter: after.NewSession(),
+		sessionBefore: nginx.NativeSession(c), sessionAfter: after.NewSession(),
 		twin: map[*model.Scope]*model.Scope{}, failedFiles: map[string]string{},
 	}
 	p.sessionAfter.ExpectFiles = true
@@ -84,7 +86,7 @@ func (p *proof) compare(trouble model.Trouble, ask func(before, after *model.Wor
 		before := p.sessionBefore.Assuming(nil)
 		before.Trouble = trouble
 		after.Trouble = trouble
-		before.Follow(after)
+		before.Follow(after.World)
 		ask(before, after)
 	})
 	if !complete {
@@ -208,7 +210,7 @@ func describe(answer *model.Answer) string {
 	if answer.Content != "" {
 		details = append(details, strconv.Quote(answer.Content))
 	}
-	if answer.Source == model.Backend {
+	if answer.Source == sim.Backend {
 		details = append(details, answer.Handler.String())
 	}
 	for _, h := range answer.Headers {
@@ -226,7 +228,7 @@ func describe(answer *model.Answer) string {
 // contrast describes two answers without the headers that they share, which would bury the difference.
 func contrast(a, b *model.Answer) (string, string) {
 	without := func(answer model.Answer, other *model.Answer) string {
-		answer.Headers = slices.DeleteFunc(slices.Clone(answer.Headers), func(h model.Header) bool {
+		answer.Headers = slices.DeleteFunc(slices.Clone(answer.Headers), func(h model.SentHeader) bool {
 			return answer.Header(h.Name) == other.Header(h.Name)
 		})
 		return describe(&answer)

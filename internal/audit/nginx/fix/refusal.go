@@ -9,9 +9,11 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/crawlbrake/crawlbrake/internal/audit/crawl"
+	"github.com/crawlbrake/crawlbrake/internal/audit/nginx"
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
-	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/crawl"
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/model"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
 	"github.com/crawlbrake/crawlbrake/internal/rules"
 	"github.com/crawlbrake/crawlbrake/internal/web/httpsigns"
 )
@@ -41,7 +43,7 @@ func isPrivate(status int) bool { return privateStatus-10 < status && status <= 
 // A refuser is one kind of limiter in one block.
 type refuser struct {
 	scope *model.Scope
-	kind  model.LimitKind
+	kind  sim.LimitKind
 }
 
 func (r refuser) limiter() *model.Limiter { return &r.scope.Limiters[r.kind] }
@@ -70,7 +72,7 @@ func refusersOf(server *model.Server) iter.Seq[refuser] {
 	return func(yield func(refuser) bool) {
 		for scope := range server.All() {
 			for kind := range scope.Limiters {
-				if r := (refuser{scope, model.LimitKind(kind)}); r.canRefuse() && !yield(r) {
+				if r := (refuser{scope, sim.LimitKind(kind)}); r.canRefuse() && !yield(r) {
 					return
 				}
 			}
@@ -119,7 +121,7 @@ func newMending(c *crawl.Simulator, server *model.Server, s *site) *mending {
 	m := &mending{site: s, server: server, public: map[setting]bool{}, forErrors: map[*model.Count]bool{}}
 	seen := map[refuser]*wrongRefuser{}
 	for _, q := range s.questions() {
-		c.Session.Explore(nil, func(w *model.World) { m.recordRefusals(w, q, seen) })
+		nginx.NativeSession(c).Explore(nil, func(w *model.World) { m.recordRefusals(w, q, seen) })
 	}
 	for at := range refusersOf(server) {
 		m.public[at.setting()] = m.public[at.setting()] || at.scope.CountsFirst()
@@ -129,10 +131,13 @@ func newMending(c *crawl.Simulator, server *model.Server, s *site) *mending {
 		}
 		if r == nil { // no request is known to get there
 			r = &wrongRefuser{refuser: at, wait: waitOf(at.limiter().Items)}
-			c.Session.Explore(nil, func(w *model.World) { r.refusals = append(r.refusals, w.Refuse(at.scope, at.kind, s.somePage())) })
+			nginx.NativeSession(c).Explore(nil, func(w *model.World) {
+				r.refusals = append(r.refusals,
+					w.Refuse(at.scope, at.kind, s.somePage()))
+			})
 		}
 		if slices.ContainsFunc(r.refusals, func(refusal *model.Answer) bool { return !isProper(refusal) }) {
-			as429 := c.Session.Assuming(nil).Fail(at.scope, http.StatusTooManyRequests, s.somePage())
+			as429 := nginx.NativeSession(c).Assuming(nil).Fail(at.scope, http.StatusTooManyRequests, s.somePage())
 			r.page = cmp.Or(ownPage(at.scope, at.limiter().Status, r.refusals[0]), ownPage(at.scope, http.StatusTooManyRequests, as429))
 			m.wrong = append(m.wrong, r)
 		}
@@ -161,14 +166,14 @@ func oneIf(is bool) int {
 
 // recordRefusals adds the refusals of one request to seen. It also fills in public, inErrorPages, forErrors and sentWait.
 func (m *mending) recordRefusals(w *model.World, q question, seen map[refuser]*wrongRefuser) {
-	o := crawl.Observe(w, m.server, q.request)
+	o := w.Observe(m.server, q.request)
 	for _, refusal := range o.Refused {
 		if refusal == nil || refusal.RefusedBy == nil || refusal.RefusedBy.InSubrequest {
 			continue
 		}
 		by, at := refusal.RefusedBy, refuserOf(refusal.RefusedBy)
 		isForErrors := o.FailsAnyway(*by)
-		if !q.isDisguise && !q.IsFormAt(by.Limit) && !isForErrors && !isFarFetched(w) {
+		if !q.isDisguise && !q.IsFormAt(by.Limit.Zone.Rate) && !isForErrors && !isFarFetched(w) {
 			m.public[at.setting()] = true
 			m.public[setting{limit: at.setting().limit}] = true // which is its setting once it is mended
 		}
@@ -245,8 +250,8 @@ func (m *mending) findObstacle() {
 	}
 	for scope := range m.server.All() {
 		for _, gap := range scope.Gaps {
-			if name := gap.At.Name(); name == "limit_req_status" || name == "limit_conn_status" {
-				m.site.left = &Leftover{At: gap.At, Reason: gap.Reason}
+			if name := model.DirectiveAt(gap.At).Name(); name == "limit_req_status" || name == "limit_conn_status" {
+				m.site.left = &Leftover{At: model.DirectiveAt(gap.At), Reason: gap.Reason}
 			}
 		}
 	}
@@ -284,8 +289,8 @@ func ownPage(scope *model.Scope, status int, answer *model.Answer) *model.Answer
 		return nil
 	}
 	text := returnOf(answer.Scope)
-	isText := answer.Source == model.Text && text != nil && len(text.Args) == 2
-	isFile := answer.Source == model.File && isNormal(answer.URI) && path.Ext(answer.URI) != ".php"
+	isText := answer.Source == sim.Text && text != nil && len(text.Args) == 2
+	isFile := answer.Source == sim.File && isNormal(answer.URI) && path.Ext(answer.URI) != ".php"
 	if isText || isFile {
 		return answer
 	}
@@ -325,8 +330,8 @@ func isProper(refusal *model.Answer) bool {
 	cacheControl := refusal.Header("Cache-Control")
 	isNoStore := strings.Contains(cacheControl, "no-store") && !strings.Contains(cacheControl, "public")
 	isInDoubt := refusal.Doubt != nil ||
-		slices.ContainsFunc(refusal.Headers, func(h model.Header) bool { return h.Doubt != nil && isGoverned(h.Name) })
-	return refusal.Status == http.StatusTooManyRequests && refusal.Source != model.Backend &&
+		slices.ContainsFunc(refusal.Headers, func(h model.SentHeader) bool { return h.Doubt != nil && isGoverned(h.Name) })
+	return refusal.Status == http.StatusTooManyRequests && refusal.Source != sim.Backend &&
 		hasRetryAfter(refusal) && isNoStore && !isInDoubt && len(rules.Shared.Judge(observe(refusal))) == 0
 }
 

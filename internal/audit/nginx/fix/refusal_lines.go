@@ -10,6 +10,7 @@ import (
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/model"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
 )
 
 // This file writes one attempt of refusal.go. The simplest gives these lines:
@@ -65,7 +66,7 @@ func (m *mending) write(r *round) {
 	errorPages := w.serverLines // set aside, so that the status lines stand above them
 	w.serverLines = nil
 	for i, inherited := range w.server.Parent.Limiters {
-		w.setStatuses(refuser{w.server.Scope, model.LimitKind(i)}, inherited.Status)
+		w.setStatuses(refuser{w.server.Scope, sim.LimitKind(i)}, inherited.Status)
 	}
 	w.allowRecursion()
 	lines := slices.Concat(w.serverLines, errorPages, locations)
@@ -210,7 +211,7 @@ func (w *refusalWriter) addErrorPages(owner *model.Scope, lines []string) {
 func (w *refusalWriter) handlerLines(h *handler, name string) (target string, lines []string) {
 	body := w.headerLines(h)
 	switch {
-	case h.page != nil && h.page.Source == model.File:
+	case h.page != nil && h.page.Source == sim.File:
 		body = slices.Concat(body, w.limitsOff(), accessOff(w.server), sendFileLines(h.page))
 		if w.isRecursive() {
 			body = append(body, "recursive_error_pages off;")
@@ -251,7 +252,7 @@ func sendFileLines(page *model.Answer) (lines []string) {
 func (w *refusalWriter) limitsOff() (lines []string) {
 	for _, r := range w.wrong {
 		if other := 1 - r.kind; len(w.server.Limiters[other].Items) > 0 {
-			lines = appendNew(lines, other.String()+"_dry_run on;")
+			lines = appendNew(lines, model.DirectiveOf(other)+"_dry_run on;")
 		}
 	}
 	return lines
@@ -271,7 +272,7 @@ func (w *refusalWriter) setStatuses(r refuser, inherited int) {
 		status = inherited
 	}
 	wanted := w.wantedIn(r, status)
-	text := fmt.Sprintf("%v_status %d;", r.kind, wanted)
+	text := fmt.Sprintf("%s_status %d;", model.DirectiveOf(r.kind), wanted)
 	if isPrivate(wanted) {
 		text += privateStatusComment
 	}
@@ -350,7 +351,7 @@ func (w *refusalWriter) allowRecursion() {
 func plainRefusal(server *model.Server) (lines []string) {
 	var limits []*model.Limit
 	for r := range refusersOf(server) {
-		lines = appendNew(lines, r.kind.String()+"_status 429;")
+		lines = appendNew(lines, model.DirectiveOf(r.kind)+"_status 429;")
 		limits = append(limits, r.limiter().Items...)
 	}
 	lines = append(lines, errorPageLine(http.StatusTooManyRequests, handlerName))

@@ -7,6 +7,7 @@ import (
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/model"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
 	"github.com/crawlbrake/crawlbrake/internal/budget"
 	"github.com/crawlbrake/crawlbrake/internal/message"
 	"github.com/crawlbrake/crawlbrake/internal/rules"
@@ -74,7 +75,7 @@ func (m *mending) proveRefusal(p *proof, idle, was, is *model.Answer) {
 		p.fail(message.Sprintf("A refusal by the limit at %s would end as %s, and not as a 429 with Retry-After and no-store. "+
 			"Another error_page, rewrite or header of this server gets in the way.", by.Limit.At.Place(), rules.StatusName(is.Status)))
 	}
-	hadOwnPage := was.ErrorPage != nil && !isInErrorPage && (was.Source != model.BuiltInPage || was.Header("Location") != "")
+	hadOwnPage := was.ErrorPage != nil && !isInErrorPage && (was.Source != sim.BuiltInPage || was.Header("Location") != "")
 	if hadOwnPage && !hasSamePage(was, is) {
 		if page := m.wrong[i].page; page != nil && hasSamePage(page, was) && !m.attempts[0].dropsPage {
 			p.fail(sayProofRefusalChanges(contrast(was, is)))
@@ -88,7 +89,7 @@ func (m *mending) proveRefusal(p *proof, idle, was, is *model.Answer) {
 // A private status may show only to a request that would have failed anyway.
 func isTolerable(idle, refusal *model.Answer) bool {
 	isRightStatus := refusal.Status == http.StatusTooManyRequests || refusal.Status >= 500 && idle.Status >= 400
-	return isRightStatus && refusal.Source != model.Backend && rules.RefusalCacheable.Weigh(observe(refusal)) == nil
+	return isRightStatus && refusal.Source != sim.Backend && rules.RefusalCacheable.Weigh(observe(refusal)) == nil
 }
 
 func hasSamePage(a, b *model.Answer) bool { return a.Source == b.Source && a.Content == b.Content }
@@ -105,15 +106,15 @@ func (c *costs) addHeaders(was, is *model.Answer) {
 }
 
 // lostHeaders returns the headers of a refusal that are worth keeping, and that it no longer has.
-func lostHeaders(was, is *model.Answer) []model.Header {
-	return slices.DeleteFunc(slices.Clone(was.Headers), func(header model.Header) bool {
+func lostHeaders(was, is *model.Answer) []model.SentHeader {
+	return slices.DeleteFunc(slices.Clone(was.Headers), func(header model.SentHeader) bool {
 		switch {
 		case header.From == nil || !header.From.Always:
 			return true
 		case strings.EqualFold(header.Name, "Retry-After"):
 			return !rules.ValidRetryAfter(header.Value) || is.Header(header.Name) == header.Value
 		}
-		return isGoverned(header.Name) || slices.ContainsFunc(is.Headers, func(other model.Header) bool {
+		return isGoverned(header.Name) || slices.ContainsFunc(is.Headers, func(other model.SentHeader) bool {
 			return other.From != nil && strings.EqualFold(other.Name, header.Name) && other.From.Value == header.From.Value
 		})
 	})

@@ -4,9 +4,11 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/crawlbrake/crawlbrake/internal/audit/crawl"
+	"github.com/crawlbrake/crawlbrake/internal/audit/nginx"
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
-	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/crawl"
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/model"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
 	"github.com/crawlbrake/crawlbrake/internal/web/endpoint"
 )
 
@@ -19,8 +21,9 @@ var lookalikes = []string{
 
 // A site is one server on its way through the stages.
 type site struct {
-	*crawl.Site
-	index int
+	*sim.Site
+	Server *model.Server
+	index  int
 	// passes are the ways in which search crawlers and a browser ask. variants are those of other clients that its keys tell apart.
 	passes, variants []*crawl.Pass
 	isChosen         bool
@@ -37,30 +40,47 @@ type site struct {
 	left     *Leftover // why the site gets no patch
 }
 
+// traffic is what can fill the zones of one config.
+type traffic struct {
+	crawl.Traffic
+	model *nginx.Model
+}
+
+func (t traffic) refuses(file crawl.Probe, count model.Count) bool {
+	_, isFilled := t.Refuses(file, t.model.CountOf(count))
+	return isFilled
+}
+
+// eachSite calls work for 0 to n-1 on all cores, with a session that the call has to itself.
+func eachSite(config *model.Config, n int, work func(c *crawl.Simulator, i int)) {
+	crawl.Each(sim.NewRouter(nginx.New(config)), crawl.Options{}, n, work)
+}
+
 // visitSites crawls every server, since one site's pages can fill a zone that another uses too.
-func visitSites(config *model.Config, options Options) ([]*site, crawl.Traffic) {
-	found := crawl.Sites(config)
+func visitSites(config *model.Config, options Options) ([]*site, traffic) {
+	paired := nginx.New(config)
+	found := paired.Sites()
 	sites := make([]*site, len(found))
 	asked := crawl.Options{
-		Population:   crawl.NewPopulation(config, nil, options.Ranges),
+		Population:   crawl.NewPopulation(paired, nil, options.Ranges),
 		Robots:       options.Robots,
 		CrawlerFiles: options.CrawlerFiles,
 		EverySitemap: true,
 	}
-	crawl.Each(config, asked, len(found), func(c *crawl.Simulator, i int) {
-		s := &site{Site: found[i], index: i, passes: c.Crawl(found[i])}
+	crawl.Each(sim.NewRouter(paired), asked, len(found), func(c *crawl.Simulator, i int) {
+		s := &site{Site: found[i], Server: config.Servers[i], index: i, passes: c.Crawl(found[i])}
 		for _, pass := range s.passes {
 			if s.isLimited() && pass.SameRoute(s.passes[0]) {
-				s.variants = append(s.variants, c.Variants(pass)...)
+				s.variants = append(s.variants, variantsOf(c, s.Server, pass)...)
 			}
 		}
 		sites[i] = s
 	})
-	traffic := crawl.Traffic{}
+	all := traffic{crawl.Traffic{}, paired}
 	for _, s := range sites {
-		traffic.Add(crawl.TrafficOf(s.everyone()))
+		all.Add(crawl.TrafficOf(s.everyone()))
 	}
-	return sites, traffic
+	return sites, all
 }
 
 func (s *site) everyone() []*crawl.Pass { return slices.Concat(s.passes, s.variants) }
@@ -77,7 +97,7 @@ func (s *site) isLimited() bool {
 // A question is one request that a proof makes.
 type question struct {
 	crawl.Probe
-	request *model.Request
+	request *sim.Request
 	// isUsual is set if a search crawler or a browser asks. isDisguise marks a request that only looks like a crawler file.
 	isUsual, isDisguise bool
 }
@@ -106,6 +126,6 @@ func (s *site) questions() (all []question) {
 	return append(all, disguise(http.MethodPost, endpoint.RobotsPath))
 }
 
-func (s *site) somePage() *model.Request {
+func (s *site) somePage() *sim.Request {
 	return s.passes[0].Request(crawl.Probe{Target: crawl.SomePage})
 }

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/crawlbrake/crawlbrake/internal/audit/crawl"
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
-	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/crawl"
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/model"
 	"github.com/crawlbrake/crawlbrake/internal/errtext"
 	"github.com/crawlbrake/crawlbrake/internal/message"
@@ -84,7 +84,7 @@ func runStages(config *model.Config, chosen []int, options Options) (*model.Conf
 // on the result. A draft that fails moves on to its next choice, and never back. So the search ends, but it may miss a
 // combination of earlier choices that would have held.
 func settle(before *model.Config, sites []*site, options Options, start func(*crawl.Simulator, *site) draft) (*model.Config, error) {
-	crawl.Each(before, crawl.Options{}, len(sites), func(c *crawl.Simulator, i int) {
+	eachSite(before, len(sites), func(c *crawl.Simulator, i int) {
 		s := sites[i]
 		s.draft = nil
 		s.isProved = false
@@ -139,7 +139,7 @@ func (r *round) writeAll(sites []*site) (reaching []*site) {
 
 // proveDrafts reports whether all drafts hold. One that held before is proved again only if another can reach it.
 func proveDrafts(before, after *model.Config, sites []*site, options Options, provesAll bool) bool {
-	crawl.Each(before, crawl.Options{}, len(sites), func(c *crawl.Simulator, i int) {
+	eachSite(before, len(sites), func(c *crawl.Simulator, i int) {
 		s := sites[i]
 		if s.draft == nil || s.isProved && !provesAll {
 			s.isProved = true
@@ -164,7 +164,7 @@ func proveDrafts(before, after *model.Config, sites []*site, options Options, pr
 // proveOthersUnchanged returns why a server without a draft no longer answers as before, or "".
 func proveOthersUnchanged(before, after *model.Config, sites []*site) string {
 	failures := make([]string, len(sites))
-	crawl.Each(before, crawl.Options{}, len(sites), func(c *crawl.Simulator, i int) {
+	eachSite(before, len(sites), func(c *crawl.Simulator, i int) {
 		if sites[i].draft != nil {
 			return
 		}

@@ -1,7 +1,8 @@
 package fix
 
 import (
-	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/check"
+	"github.com/crawlbrake/crawlbrake/internal/audit/check"
+	"github.com/crawlbrake/crawlbrake/internal/audit/nginx"
 	"github.com/crawlbrake/crawlbrake/internal/rules"
 )
 
@@ -20,7 +21,8 @@ type Summary struct {
 
 // Summarise checks the patched config, and describes the plan.
 func Summarise(plan *Plan, options Options) (*Summary, error) {
-	after := check.Run(plan.After, check.Options{Crawlers: check.DefaultCrawlers(), Robots: options.Robots, Ranges: options.Ranges})
+	after := check.Run(nginx.New(plan.After), check.Options{Crawlers: check.DefaultCrawlers(), Robots: options.Robots,
+		Ranges: options.Ranges})
 	summary := &Summary{ // its lists are never null in JSON
 		Files:     []string{},
 		Sites:     append([]Patched{}, plan.Sites...),
@@ -33,7 +35,7 @@ func Summarise(plan *Plan, options Options) (*Summary, error) {
 		summary.Files = append(summary.Files, change.File.Path)
 	}
 	for i, left := range summary.Left {
-		summary.Left[i].Place = check.PlaceOf(left.At)
+		summary.Left[i].Place = left.At.Locate()
 	}
 	var err error
 	summary.Diff, summary.Folder, err = plan.Diff()

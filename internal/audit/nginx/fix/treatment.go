@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/crawlbrake/crawlbrake/internal/audit/crawl"
+	"github.com/crawlbrake/crawlbrake/internal/audit/nginx"
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
-	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/crawl"
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/model"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
 	"github.com/crawlbrake/crawlbrake/internal/web/endpoint"
 )
 
@@ -30,7 +32,7 @@ type treatment struct {
 // requestLineVariables hold what is asked for, and not who asks.
 var requestLineVariables = []string{"uri", "document_uri", "request_uri", "request", "request_method", "args", "query_string"}
 
-func (s *site) treatmentOf(c *crawl.Simulator, file crawl.Probe, traffic crawl.Traffic) *treatment {
+func (s *site) treatmentOf(c *crawl.Simulator, file crawl.Probe, traffic traffic) *treatment {
 	t := &treatment{isRobots: file.Kind == endpoint.Robots}
 	var skipped []*model.Limit
 	dryRuns := map[*model.Limit]bool{}
@@ -38,13 +40,13 @@ func (s *site) treatmentOf(c *crawl.Simulator, file crawl.Probe, traffic crawl.T
 		request := pass.Request(file)
 		request.MadeUp = true
 		test, isCounted, isCountedOnDisk := "", false, false
-		c.Session.Explore(nil, func(w *model.World) {
-			o := crawl.Observe(w, s.Server, request)
+		nginx.NativeSession(c).Explore(nil, func(w *model.World) {
+			o := w.Observe(s.Server, request)
 			if isFarFetched(w) {
 				t.meetsPlaceholder = true
 				return
 			}
-			if o.Idle.Source == model.File && o.Idle.URI == file.Target {
+			if o.Idle.Source == sim.File && o.Idle.URI == file.Target {
 				isCountedOnDisk = isCountedOnDisk || len(enforcedIn(o.Idle)) > 0
 				test = diskTest(o.Idle.Scope)
 			}
@@ -58,7 +60,7 @@ func (s *site) treatmentOf(c *crawl.Simulator, file crawl.Probe, traffic crawl.T
 				dryRuns[count.Limit] = count.Limiter().DryRun
 			}
 			for _, count := range enforcedIn(o.Idle) {
-				_, isFilled := traffic.Refuses(file, count)
+				isFilled := traffic.refuses(file, count)
 				t.isAtRisk = t.isAtRisk || isFilled && o.CanBeRefused(count)
 				t.addLimit(count.Limit)
 				t.addKeyLines(count)
@@ -84,11 +86,11 @@ func (s *site) treatmentOf(c *crawl.Simulator, file crawl.Probe, traffic crawl.T
 
 // isFarFetched reports whether a world has a template's location, such as the one for an API, take a request by chance.
 func isFarFetched(w *model.World) bool {
-	return slices.ContainsFunc(w.Assumed, model.Assumption.IsPlaceholderMatch)
+	return slices.ContainsFunc(w.Assumed, model.IsPlaceholderMatch)
 }
 
 // isMadeUpFile reports whether a file is taken to exist although its folder was seen to lack it.
-func isMadeUpFile(a model.Assumption) bool { return a.IsFile() && a.Holds && a.Doubt == nil }
+func isMadeUpFile(a sim.Assumption) bool { return a.IsFile() && a.Holds && a.Doubt == nil }
 
 // enforcedIn returns the counts that can refuse the request itself.
 func enforcedIn(answer *model.Answer) []model.Count {
@@ -135,7 +137,7 @@ func (t *treatment) signature() string {
 	var limits []string
 	for _, limit := range t.limits {
 		size := limit.Capacity
-		if limit.Zone.Kind == model.Requests {
+		if limit.Zone.Kind == sim.Requests {
 			size = burstFor(limit)
 		}
 		limits = append(limits, fmt.Sprint(limit.Zone.Kind, limit.Zone.Name, size))

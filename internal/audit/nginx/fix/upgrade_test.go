@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/crawlbrake/crawlbrake/internal/audit/nginx"
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/apply"
-	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/check"
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/fix"
 	"github.com/crawlbrake/crawlbrake/internal/rules"
 	"github.com/crawlbrake/crawlbrake/internal/testutil/nginxtest"
@@ -40,7 +40,7 @@ func TestCheckSeesEditsAfterTheZonesPatch(t *testing.T) {
 
 func TestTheLinesThatAskAgainAreReplaced(t *testing.T) {
 	const before = "testdata/asked-again"
-	isTooWide := func(f rules.Finding) bool { return f.Rule == check.ExemptionTooWide && f.Severity == rules.Warning }
+	isTooWide := func(f rules.Finding) bool { return f.Rule == nginx.ExemptionTooWide && f.Severity == rules.Warning }
 	if found := findings(nginxtest.Compile(t, before)); !slices.ContainsFunc(found, isTooWide) {
 		t.Errorf("check does not warn of the unlimited URLs: %v", found)
 	}
@@ -97,7 +97,7 @@ func TestCheckFindsWhatEarlierLinesOpen(t *testing.T) {
 	} {
 		var errors string
 		for _, f := range findings(nginxtest.Compile(t, nginxtest.Write(t, map[string]string{"nginx.conf": config(zone + http)}))) {
-			if f.Rule == check.ExemptionTooWide && f.Severity == rules.Error {
+			if f.Rule == nginx.ExemptionTooWide && f.Severity == rules.Error {
 				errors += f.Message
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
 	"github.com/crawlbrake/crawlbrake/internal/message"
 )
 
@@ -138,7 +139,7 @@ func (s *Scope) accessRule(address netip.Addr) *conf.Directive {
 	return nil
 }
 
-func (s *Scope) sameFor(session *Session, a, b Client) bool {
+func (s *Scope) sameFor(session *Session, a, b sim.Client) bool {
 	return a.Address == b.Address || session.accessRule(s, a.Address) == session.accessRule(s, b.Address)
 }
 
@@ -203,14 +204,15 @@ func (a accessStage) checkPassword() (int, *conf.Directive) {
 	a.consult(realm, nil)
 	isOff := realm.text == "off"
 	if realm.doubt != nil && realm.text == "" {
-		isOff = a.world.assume(Assumption{Claim: Claim{kind: passwordIsOff, subject: a.scope.authRealm.text}, Doubt: realm.doubt})
+		isOff = a.world.Assume(sim.Assumption{Claim: sim.Claim{Kind: sim.PasswordIsOff, Subject: a.scope.authRealm.text},
+			Doubt: realm.doubt})
 	}
 	if isOff {
 		return 0, nil
 	}
 	if user := a.request.user(); user != "" {
-		claim := Claim{kind: passwordIsRight, subject: user}
-		isRight := a.world.assume(Assumption{Claim: claim, Holds: true, Doubt: a.session.problem(at, passwordUnread, user)})
+		claim := sim.Claim{Kind: sim.PasswordIsRight, Subject: user}
+		isRight := a.world.Assume(sim.Assumption{Claim: claim, Holds: true, Doubt: a.session.problem(at, passwordUnread, user)})
 		if isRight {
 			return http.StatusOK, at
 		}

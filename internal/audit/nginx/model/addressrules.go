@@ -1,14 +1,15 @@
 package model
 
 import (
-	"cmp"
 	"maps"
 	"net/netip"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
 	"github.com/crawlbrake/crawlbrake/internal/message"
 	"github.com/crawlbrake/crawlbrake/internal/web/ranges"
 )
@@ -16,36 +17,20 @@ import (
 // maxAccessLines is how many lines of one allow and deny list are told apart. Further ones are grouped by what they do.
 const maxAccessLines = 16
 
-// An AddressRule is a part of a config that treats client addresses differently.
-type AddressRule struct {
-	// At is the geo block, or the first line of the list. It is nil for other rules.
-	At *conf.Directive
-	// Spans are the addresses that it names. Its Answer changes only at their edges.
-	Spans []ranges.Span
-	// Answer is the same for addresses that the rule treats alike.
-	Answer func(netip.Addr) string
-	// Headers are those from which it may read the address, in the form "x_real_ip".
-	Headers []string
-	// IsPattern marks a regex, which may also name addresses outside the networks that were searched.
-	IsPattern bool
-	// Doubt is set if it may name further addresses.
-	Doubt *Problem
-}
-
 // AddressRules returns the geo blocks, the allow and deny lists, and the tests of an address in map and if.
 // A regex names no networks, so its Spans are looked for only within the given ones.
-func (c *Config) AddressRules(within []netip.Prefix) []AddressRule {
+func (c *Config) AddressRules(within []netip.Prefix) []sim.AddressRule {
 	byName := func(a, b *variable) int { return strings.Compare(a.name, b.name) }
 	return addressRulesOf(slices.SortedFunc(maps.Values(c.variables), byName), c.Servers, within)
 }
 
 // AddressRulesOn returns the rules that may have decided one answer of a server.
 // The Spans of a regex are looked for around the addresses that it spells out.
-func (c *Config) AddressRulesOn(server *Server, answer *Answer) []AddressRule {
+func (c *Config) AddressRulesOn(server *Server, answer *Answer) []sim.AddressRule {
 	return addressRulesOf(c.GateOf(answer).variables, []*Server{server}, nil)
 }
 
-func addressRulesOf(variables []*variable, servers []*Server, within []netip.Prefix) (found []AddressRule) {
+func addressRulesOf(variables []*variable, servers []*Server, within []netip.Prefix) (found []sim.AddressRule) {
 	for _, v := range variables {
 		if v.geo != nil {
 			found = append(found, v.geo.addressRule())
@@ -73,8 +58,8 @@ func addressRulesOf(variables []*variable, servers []*Server, within []netip.Pre
 	return found
 }
 
-func (g *geo) addressRule() AddressRule {
-	rule := AddressRule{At: g.at, Answer: func(address netip.Addr) string { return geoValue(g.find(address)) }}
+func (g *geo) addressRule() sim.AddressRule {
+	rule := sim.AddressRule{Labels: labelsOf(g.at), Answer: func(address netip.Addr) string { return geoValue(g.find(address)) }}
 	for network := range g.networks {
 		rule.Spans = append(rule.Spans, ranges.SpanOf(network))
 	}
@@ -94,8 +79,8 @@ func geoValue(line *conf.Directive) string {
 	return line.Arg(0)
 }
 
-func accessAddressRule(list []accessRule) AddressRule {
-	rule := AddressRule{At: list[0].at}
+func accessAddressRule(list []accessRule) sim.AddressRule {
+	rule := sim.AddressRule{Labels: labelsOf(list[0].at)}
 	var lengths []int
 	firstLine := map[netip.Prefix]int{}
 	for i, line := range list {
@@ -131,7 +116,7 @@ func accessAddressRule(list []accessRule) AddressRule {
 	return rule
 }
 
-func (m *mapTable) addressRules(within []netip.Prefix) (found []AddressRule) {
+func (m *mapTable) addressRules(within []netip.Prefix) (found []sim.AddressRule) {
 	headers, isAddress := m.source.addressSources()
 	if !isAddress {
 		return nil
@@ -151,19 +136,19 @@ func (m *mapTable) addressRules(within []netip.Prefix) (found []AddressRule) {
 	return found
 }
 
-func (cond *condition) addressRules(within []netip.Prefix) []AddressRule {
+func (cond *condition) addressRules(within []netip.Prefix) []sim.AddressRule {
 	headers, isAddress := cond.subject.addressSources()
 	if !isAddress {
 		return nil
 	}
 	if cond.regex != nil {
-		return []AddressRule{regexAddressRule(cond.at, cond.subject, cond.regex, within)}
+		return []sim.AddressRule{regexAddressRule(cond.at, cond.subject, cond.regex, within)}
 	}
 	results := map[netip.Addr]string{}
 	for _, address := range addressesIn(cond.operand.text) {
 		results[address] = "equal"
 	}
-	return []AddressRule{exactAddressRule(results, headers)}
+	return []sim.AddressRule{exactAddressRule(results, headers)}
 }
 
 var dottedQuad = regexp.MustCompile(`\d+\.\d+\.\d+\.\d+`)
@@ -178,59 +163,38 @@ func addressesIn(text string) (addresses []netip.Addr) {
 	return addresses
 }
 
-func exactAddressRule(results map[netip.Addr]string, headers []string) AddressRule {
-	rule := AddressRule{Headers: headers, Answer: func(address netip.Addr) string { return results[address] }}
+func exactAddressRule(results map[netip.Addr]string, headers []string) sim.AddressRule {
+	rule := sim.AddressRule{Headers: headers, Answer: func(address netip.Addr) string { return results[address] }}
 	for address := range results {
 		rule.Spans = append(rule.Spans, ranges.Span{First: address, Last: address})
 	}
 	return rule
 }
 
-// writtenOctets matches the text of a regex that spells out a part of an address.
-var writtenOctets = regexp.MustCompile(`\d\\?[.:][\d(\[]`)
-
-func regexAddressRule(at *conf.Directive, subject *complexValue, re *regex, within []netip.Prefix) AddressRule {
-	rule := AddressRule{Answer: func(address netip.Addr) string {
-		if re.match(address.String()).groups == nil {
-			return ""
-		}
-		return "matches"
-	}}
+func regexAddressRule(at *conf.Directive, subject *complexValue, re *regex, within []netip.Prefix) sim.AddressRule {
+	rule := re.runnable().AddressRule(at, subject.only() != nil && !re.templated, within)
 	rule.Headers, _ = subject.addressSources()
-	rule.IsPattern = writtenOctets.MatchString(re.pattern)
-	if within == nil {
-		within = networksAround(re.pattern)
-	}
-	isTold := false
-	if subject.only() != nil {
-		rule.Spans, isTold = re.matchingSpans(within)
-	}
-	if !isTold && rule.IsPattern {
-		rule.Doubt = &Problem{At: at, Reason: message.Sprintf("It is not known which addresses of the search crawlers the regex %s "+
-			"matches. List the networks in a geo block to settle this.", re.String())}
+	if rule.Doubt != nil {
+		rule.Doubt.Reason = message.Sprintf("It is not known which addresses of the search crawlers the regex %s "+
+			"matches. List the networks in a geo block to settle this.", re.String())
 	}
 	return rule
 }
 
-var firstOctets = regexp.MustCompile(`(\d+)(?:\\?\.(\d+))?(?:\\?\.\d+)*`)
-
-// networksAround returns the /16 of each IPv4 address that a regex spells out, in whole or in part.
-func networksAround(pattern string) (networks []netip.Prefix) {
-	for _, octets := range firstOctets.FindAllStringSubmatch(pattern, -1) {
-		if network, err := netip.ParsePrefix(octets[1] + "." + cmp.Or(octets[2], "0") + ".0.0/16"); err == nil {
-			networks = append(networks, network)
-		}
+// labelsOf returns the name of a list's file, its variable, and the comments above and beside it.
+func labelsOf(list *conf.Directive) func() []string {
+	return func() []string {
+		above := strings.TrimSpace(list.File.Text[:list.Start])
+		_, comment, _ := strings.Cut(above[strings.LastIndexByte(above, '\n')+1:], "#")
+		_, beside, _ := strings.Cut(list.File.LineAt(list.Start), "#")
+		return []string{path.Base(list.File.Path), list.Arg(len(list.Args) - 1), comment, beside}
 	}
-	return networks
 }
-
-// addressHeader matches the headers in which proxies pass on the client's address.
-var addressHeader = regexp.MustCompile(`(?:forwarded(?:_for)?|ip|addr|address)$`)
 
 // AddressHeader returns the header behind a variable such as http_x_real_ip, if proxies put the client's address there.
 func AddressHeader(variable string) (header string, ok bool) {
 	header, ok = strings.CutPrefix(variable, "http_")
-	return header, ok && addressHeader.MatchString(header)
+	return strings.ReplaceAll(header, "_", "-"), ok && sim.IsAddressHeader(header)
 }
 
 // addressSources reports whether a text may hold the client's address, and returns the headers that it may come from.

@@ -7,14 +7,15 @@ import (
 	"testing"
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/model"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
 	"github.com/crawlbrake/crawlbrake/internal/testutil/nginxtest"
 )
 
 // get returns a GET request for example.com, and the server that takes it.
-func get(config *model.Config, target string) (*model.Server, *model.Request) {
+func get(config *model.Config, target string) (*model.Server, *sim.Request) {
 	route := config.Routes("example.com")[0]
-	client := model.Client{Address: netip.MustParseAddr("192.0.2.1")}
-	return route.Server, &model.Request{Client: client, Method: "GET", Host: "example.com", Target: target, Listen: route.Listen}
+	client := sim.Client{Address: netip.MustParseAddr("192.0.2.1")}
+	return route.Server, &sim.Request{Client: client, Method: "GET", Host: "example.com", Target: target, Listen: route.Listen}
 }
 
 func TestAssumptionsAreWholeSentencesBothWays(t *testing.T) {

@@ -22,7 +22,7 @@ func TestARegexThatTimesOutIsUnknownAndTriedBothWays(t *testing.T) {
 			var statuses []int
 			config.NewSession().Explore(nil, func(w *model.World) {
 				statuses = append(statuses, w.Ask(server, request, nil).Status)
-				if len(w.Assumed) != 1 || w.Assumed[0].Doubt.At.Line != 5 || !strings.Contains(w.Assumed[0].Doubt.Reason,
+				if len(w.Assumed) != 1 || w.Assumed[0].Doubt.At.Locate().Line != 5 || !strings.Contains(w.Assumed[0].Doubt.Reason,
 					"time limit") {
 					t.Errorf("assumed %v, want one doubt about the time limit", w.Assumed)
 				}
@@ -40,7 +40,7 @@ func TestAMapThatReadsItselfIsFollowedOnce(t *testing.T) {
 	config := nginxtest.Compile(t, withZones(t, lines))
 	server, request := get(config, "/")
 	session := config.NewSession()
-	session.Tracing = true
+	request.Traced = true
 	answer := session.Assuming(nil).Ask(server, request, nil)
 	if answer.Headers[0].Doubt == nil || len(answer.Steps) > 10 {
 		t.Errorf("got %+v after %d steps, want a doubt after a few", answer.Headers, len(answer.Steps))

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
 )
 
 // A builtin is a variable that nginx defines.
@@ -20,7 +21,7 @@ type builtin struct {
 var builtins, families map[string]*builtin
 
 func init() {
-	text := func(from Inputs, get func(*evaluator) string) *builtin {
+	text := func(from sim.Inputs, get func(*evaluator) string) *builtin {
 		return &builtin{get: func(e *evaluator, _ *variable, _ *conf.Directive) value { return value{text: get(e), from: from} }}
 	}
 	made := func(get func(*evaluator) value) *builtin {
@@ -32,7 +33,7 @@ func init() {
 	}
 	constant := func(s string) *builtin { return text(0, func(*evaluator) string { return s }) }
 	overTLS := func(yes, no string) *builtin {
-		return text(FromPort, func(e *evaluator) string {
+		return text(sim.FromPort, func(e *evaluator) string {
 			if e.request.Listen.TLS {
 				return yes
 			}
@@ -51,24 +52,24 @@ func init() {
 		"request_uri":      text(0, func(e *evaluator) string { return e.request.Target }),
 		"request":          text(0, func(e *evaluator) string { return e.request.Method + " " + e.request.Target + " HTTP/1.1" }),
 		"request_method":   text(0, func(e *evaluator) string { return e.request.mainMethod }),
-		"host":             text(FromHost, func(e *evaluator) string { return bareHost(e.request.Host) }),
-		"http_host":        text(FromHost, func(e *evaluator) string { return e.request.Host }),
-		"ssl_server_name":  text(FromHost, func(e *evaluator) string { return bareHost(e.request.Host) }),
+		"host":             text(sim.FromHost, func(e *evaluator) string { return bareHost(e.request.Host) }),
+		"http_host":        text(sim.FromHost, func(e *evaluator) string { return e.request.Host }),
+		"ssl_server_name":  text(sim.FromHost, func(e *evaluator) string { return bareHost(e.request.Host) }),
 		"server_name":      text(0, func(e *evaluator) string { return e.request.server.primaryName() }),
-		"server_port":      text(FromPort, func(e *evaluator) string { return e.request.Listen.Port }),
-		"http_user_agent":  text(FromUserAgent, func(e *evaluator) string { return e.request.UserAgent }),
+		"server_port":      text(sim.FromPort, func(e *evaluator) string { return e.request.Listen.Port }),
+		"http_user_agent":  text(sim.FromUserAgent, func(e *evaluator) string { return e.request.UserAgent }),
 
-		"remote_addr":         kept(text(FromAddress, func(e *evaluator) string { return e.request.address.String() })),
-		"binary_remote_addr":  kept(text(FromAddress, func(e *evaluator) string { return string(e.request.address.AsSlice()) })),
-		"realip_remote_addr":  text(FromAddress, func(e *evaluator) string { return e.request.Address.String() }),
-		"proxy_protocol_addr": text(FromAddress, func(e *evaluator) string { return e.request.Address.String() }),
-		"proxy_add_x_forwarded_for": text(FromAddress|FromHeader, func(e *evaluator) string {
+		"remote_addr":         kept(text(sim.FromAddress, func(e *evaluator) string { return e.request.address.String() })),
+		"binary_remote_addr":  kept(text(sim.FromAddress, func(e *evaluator) string { return string(e.request.address.AsSlice()) })),
+		"realip_remote_addr":  text(sim.FromAddress, func(e *evaluator) string { return e.request.Address.String() }),
+		"proxy_protocol_addr": text(sim.FromAddress, func(e *evaluator) string { return e.request.Address.String() }),
+		"proxy_add_x_forwarded_for": text(sim.FromAddress|sim.FromHeader, func(e *evaluator) string {
 			return strings.TrimPrefix(e.request.header("x_forwarded_for")+", "+e.request.address.String(), ", ")
 		}),
 
 		"status":            text(0, statusSoFar),
-		"limit_req_status":  text(0, func(e *evaluator) string { return string(e.answer.Verdicts[Requests]) }),
-		"limit_conn_status": text(0, func(e *evaluator) string { return string(e.answer.Verdicts[Connections]) }),
+		"limit_req_status":  text(0, func(e *evaluator) string { return string(e.answer.Verdicts[sim.Requests]) }),
+		"limit_conn_status": text(0, func(e *evaluator) string { return string(e.answer.Verdicts[sim.Connections]) }),
 		"invalid_referer":   {get: invalidReferer, kept: true},
 		"remote_user":       text(0, func(e *evaluator) string { return e.request.user() }),
 
@@ -110,7 +111,7 @@ func statusSoFar(e *evaluator) string {
 
 func cookie(e *evaluator, v *variable, _ *conf.Directive) value {
 	e.readCookies = true
-	return value{text: field(e.request.header("cookie"), ";", v.name[len("cookie_"):]), from: FromHeader}
+	return value{text: field(e.request.header("cookie"), ";", v.name[len("cookie_"):]), from: sim.FromHeader}
 }
 
 func queryArgument(e *evaluator, v *variable, _ *conf.Directive) value {
@@ -128,7 +129,7 @@ func sentHeader(e *evaluator, v *variable, at *conf.Directive) value {
 	switch {
 	case name != "content-type":
 		return value{text: e.answer.Header(name)}
-	case e.answer.Source == BuiltInPage:
+	case e.answer.Source == sim.BuiltInPage:
 		return value{text: "text/html"}
 	}
 	return unpredictable(e, v, at)

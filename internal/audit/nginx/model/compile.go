@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
 	"github.com/crawlbrake/crawlbrake/internal/message"
 )
 
@@ -85,10 +86,10 @@ func (c *compiler) httpLevel(file *conf.File) (block []*conf.Directive) {
 			block = append(block, d.Block...)
 		case d.InMacro:
 		case name == "server" && d.HasBlock:
-			c.Strays = append(c.Strays, Problem{
+			c.Strays = append(c.Strays, sim.Problem{
 				At:     d,
 				Reason: message.Sprintf("This server block stands outside the http block, so it was not checked."),
-				remedy: message.Sprintf("Move it into the http block. If it comes from another file, give that file on its own."),
+				Advice: message.Sprintf("Move it into the http block. If it comes from another file, give that file on its own."),
 			})
 		case strings.HasPrefix(name, "limit_req"), strings.HasPrefix(name, "limit_conn"):
 			c.refuse(d, message.Sprintf("%s is not allowed outside the http block.", name))
@@ -111,8 +112,9 @@ func (c *compiler) snippet(block []*conf.Directive) {
 	first := inner[0]
 	word := conf.Word{Text: "server", Start: first.Start, End: first.Start}
 	server := c.child(c.HTTP, &conf.Directive{Word: word, File: first.File, Line: first.Line})
-	c.hide(server, Problem{At: first, Cause: partOfConfig, Reason: message.Sprintf("This file is a snippet, and the server block that " +
-		"includes it is not in these files.")})
+	c.hide(server, sim.Problem{At: first, Cause: partOfConfig,
+		Reason: message.Sprintf("This file is a snippet, and the server block that " +
+			"includes it is not in these files.")})
 	c.newServer(server)
 	c.fill(server, inner)
 }
@@ -129,7 +131,7 @@ func (c *compiler) fill(s *Scope, block []*conf.Directive) {
 	for d := range conf.Expand(block) {
 		changesAnswers := c.directive(s, d, d.Name())
 		if changesAnswers && d.Conditional && (s.Block == nil || !s.Block.Conditional) {
-			c.hide(s, Problem{At: d, Reason: message.Sprintf("The template decides which lines of %s are present. "+
+			c.hide(s, sim.Problem{At: d, Reason: message.Sprintf("The template decides which lines of %s are present. "+
 				"All lines were read as if they are present.", d.File.Path)})
 		}
 	}
@@ -150,19 +152,19 @@ func (c *compiler) directive(s *Scope, d *conf.Directive, name string) bool {
 		}
 		return false
 	case conf.HasPlaceholder(d.Text):
-		c.hide(s, Problem{At: d, Reason: message.Sprintf("The template puts directives in place of %s.",
+		c.hide(s, sim.Problem{At: d, Reason: message.Sprintf("The template puts directives in place of %s.",
 			strings.Join(strings.Fields(d.Text), " "))})
 		return false
 	case d.HasOddName():
 		// One unknown stands for a run of such lines, since a table of addresses may have a million.
-		if n := len(s.Gaps); n == 0 || s.Gaps[n-1].At.File != d.File || !s.Gaps[n-1].At.HasOddName() {
-			c.hide(s, Problem{At: d, Reason: message.Sprintf("The file %s has lines that are not nginx directives.", d.File.Path),
-				remedy: conf.ForeignRemedy()})
+		if n := len(s.Gaps); n == 0 || DirectiveAt(s.Gaps[n-1].At).File != d.File || !DirectiveAt(s.Gaps[n-1].At).HasOddName() {
+			c.hide(s, sim.Problem{At: d, Reason: message.Sprintf("The file %s has lines that are not nginx directives.", d.File.Path),
+				Advice: conf.ForeignRemedy()})
 		}
 		return false
 	case d.InMacro && !slices.Contains(httpBlocks, name):
-		c.hide(s, Problem{At: d, Reason: message.Sprintf("The template %s has lines in a macro, so it is not known where they apply.",
-			d.File.Path), remedy: conf.TemplateRemedy()})
+		c.hide(s, sim.Problem{At: d, Reason: message.Sprintf("The template %s has lines in a macro, so it is not known where they apply.",
+			d.File.Path), Advice: conf.TemplateRemedy()})
 		return false
 	}
 	if d.HasBlock {
@@ -255,7 +257,7 @@ func (c *compiler) otherDirective(s *Scope, d *conf.Directive, name string) bool
 	case strings.HasSuffix(name, "_intercept_errors"):
 		s.intercepts = append(slices.Clip(s.intercepts), d)
 	case (strings.Contains(name, "_by_lua") || strings.HasPrefix(name, "js_")) && requestCode.MatchString(name):
-		s.Gaps = append(s.Gaps, Gap{Problem: Problem{At: d, Reason: sayHiddenCode(name)}})
+		s.Gaps = append(s.Gaps, Gap{Problem: sim.Problem{At: d, Reason: sayHiddenCode(name)}})
 		if strings.Contains(name, "rewrite") {
 			s.rewriteCode = d
 		}
@@ -265,14 +267,15 @@ func (c *compiler) otherDirective(s *Scope, d *conf.Directive, name string) bool
 	return true
 }
 
-func (c *compiler) hide(s *Scope, problem Problem) {
+func (c *compiler) hide(s *Scope, problem sim.Problem) {
 	s.Gaps = append(s.Gaps, Gap{problem, HiddenConfig})
 	c.hidden = c.hidden || s == c.HTTP
 }
 
 func (c *compiler) misplaced(s *Scope, d *conf.Directive) {
-	s.Gaps = append(s.Gaps, Gap{Problem{At: d, Cause: partOfConfig, Reason: message.Sprintf("nginx does not allow %s here and would not "+
-		"start, so the real config must be different.", d.Name())}, Misplaced})
+	s.Gaps = append(s.Gaps, Gap{sim.Problem{At: d, Cause: partOfConfig,
+		Reason: message.Sprintf("nginx does not allow %s here and would not "+
+			"start, so the real config must be different.", d.Name())}, Misplaced})
 }
 
 // refuse records a limiter line that nginx would not take.
@@ -285,10 +288,10 @@ func (c *compiler) refuseText(d *conf.Directive, text, reason string) {
 	switch {
 	case c.invalid[d]:
 	case isLiteral(text):
-		c.Invalid = append(c.Invalid, Problem{At: d, Reason: reason})
+		c.Invalid = append(c.Invalid, sim.Problem{At: d, Reason: reason})
 	default:
-		c.Unrendered = append(c.Unrendered, Problem{At: d, Reason: message.Sprintf(`The line "%s" seems to hold a placeholder. `+
-			`If it does not, nginx refuses the line.`, d.String()), remedy: conf.TemplateRemedy()})
+		c.Unrendered = append(c.Unrendered, sim.Problem{At: d, Reason: message.Sprintf(`The line "%s" seems to hold a placeholder. `+
+			`If it does not, nginx refuses the line.`, d.String()), Advice: conf.TemplateRemedy()})
 	}
 	c.invalid[d] = true
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
 	"github.com/crawlbrake/crawlbrake/internal/message"
 )
 
@@ -18,10 +19,10 @@ const maxConnections = 65535
 
 // limiterDirective compiles d if it belongs to a limiter. It reports whether d does, and can change an answer.
 func (c *compiler) limiterDirective(s *Scope, d *conf.Directive, name string) bool {
-	kind := Requests
+	kind := sim.Requests
 	setting, ok := strings.CutPrefix(name, "limit_req")
 	if !ok {
-		kind = Connections
+		kind = sim.Connections
 		setting, ok = strings.CutPrefix(name, "limit_conn")
 	}
 	if !ok || !slices.Contains([]string{"", "_zone", "_status", "_dry_run", "_log_level"}, setting) {
@@ -109,7 +110,7 @@ func (c *compiler) limitStatus(s *Scope, limiter *Limiter, d *conf.Directive) {
 	status, err := strconv.ParseUint(d.Arg(0), 10, 31)
 	switch {
 	case templated(d.Arg(0)):
-		c.hide(s, Problem{At: d, Reason: message.Sprintf("The template chooses the status code of a refusal.")})
+		c.hide(s, sim.Problem{At: d, Reason: message.Sprintf("The template chooses the status code of a refusal.")})
 	case err != nil || status < 400 || status > 599 || len(d.Args) != 1:
 		c.refuse(d, message.Sprintf("%s takes one status code from 400 to 599, not %s.",
 			d.Name(), strconv.Quote(strings.Join(arguments(d, 0), " "))))
@@ -126,12 +127,12 @@ func (c *compiler) bothPresent(a, b *conf.Directive) bool {
 	return isSure(a) && isSure(b) && (len(c.Source.Roots) == 1 || a.File == b.File)
 }
 
-func (c *compiler) addLimit(s *Scope, limiter *Limiter, kind LimitKind, d *conf.Directive) {
+func (c *compiler) addLimit(s *Scope, limiter *Limiter, kind sim.LimitKind, d *conf.Directive) {
 	if len(d.Args) == 1 && isOff(d) {
-		if kind == Requests {
-			c.tengineOnly(d, sayInvalidLineOff(kind.String()))
+		if kind == sim.Requests {
+			c.tengineOnly(d, sayInvalidLineOff(DirectiveOf(kind)))
 		} else {
-			c.refuse(d, sayInvalidLineOff(kind.String()))
+			c.refuse(d, sayInvalidLineOff(DirectiveOf(kind)))
 		}
 		limiter.List = List[*Limit]{Owner: s}
 		return
@@ -139,7 +140,7 @@ func (c *compiler) addLimit(s *Scope, limiter *Limiter, kind LimitKind, d *conf.
 	limit := &Limit{At: d, Capacity: 1}
 	var zone string
 	switch {
-	case kind == Requests:
+	case kind == sim.Requests:
 		zone = c.requestParameters(limit)
 	case len(d.Args) != 2 && !isLiteral(strings.Join(arguments(d, 0), " ")): // a placeholder may stand for any number of words
 		zone = d.Arg(0)
@@ -156,7 +157,7 @@ func (c *compiler) addLimit(s *Scope, limiter *Limiter, kind LimitKind, d *conf.
 		}
 	}
 	if zone == "" && !limit.Templated {
-		c.refuse(d, message.Sprintf("%s needs a zone.", kind.String()))
+		c.refuse(d, message.Sprintf("%s needs a zone.", DirectiveOf(kind)))
 		return
 	}
 	limit.Zone = c.zone(zone, kind)

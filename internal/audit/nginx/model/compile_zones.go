@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
 	"github.com/crawlbrake/crawlbrake/internal/budget"
 	"github.com/crawlbrake/crawlbrake/internal/message"
 )
@@ -17,8 +18,8 @@ import (
 const minZoneBytes = 32 << 10
 
 // zone returns the zone of a name. Its At is nil until a line defines it.
-func (c *compiler) zone(name string, kind LimitKind) *Zone {
-	id := kind.String() + " " + name
+func (c *compiler) zone(name string, kind sim.LimitKind) *Zone {
+	id := DirectiveOf(kind) + " " + name
 	if c.zones[id] == nil {
 		c.zones[id] = &Zone{Name: name, Kind: kind}
 	}
@@ -26,8 +27,8 @@ func (c *compiler) zone(name string, kind LimitKind) *Zone {
 }
 
 // defineZone compiles limit_req_zone or limit_conn_zone. Of two definitions of one name, the first is kept.
-func (c *compiler) defineZone(d *conf.Directive, kind LimitKind) {
-	defined := Zone{At: d, Kind: kind}
+func (c *compiler) defineZone(d *conf.Directive, kind sim.LimitKind) {
+	defined := Zone{At: d, Kind: kind, inputs: new(keyInputs)}
 	hasRate := false
 	for _, arg := range d.Args {
 		if value, ok := strings.CutPrefix(arg.Text, "zone="); ok {
@@ -37,7 +38,7 @@ func (c *compiler) defineZone(d *conf.Directive, kind LimitKind) {
 				defined.Name = value[:i]
 				defined.Size = value[i+1:]
 			}
-		} else if value, ok := strings.CutPrefix(arg.Text, "rate="); ok && kind == Requests {
+		} else if value, ok := strings.CutPrefix(arg.Text, "rate="); ok && kind == sim.Requests {
 			var err error
 			defined.Rate, err = budget.ParseRate(value)
 			switch {
@@ -60,7 +61,7 @@ func (c *compiler) defineZone(d *conf.Directive, kind LimitKind) {
 	}
 	defined.key = c.complexValue(strings.Join(keys, ""))
 	otherKind := 1 - kind
-	zone, twin := c.zone(defined.Name, kind), c.zones[otherKind.String()+" "+defined.Name]
+	zone, twin := c.zone(defined.Name, kind), c.zones[DirectiveOf(otherKind)+" "+defined.Name]
 	switch {
 	case slices.ContainsFunc(keys, conf.HasPlaceholder): // it may stand for any of the arguments
 	case defined.Name == "":
@@ -69,7 +70,7 @@ func (c *compiler) defineZone(d *conf.Directive, kind LimitKind) {
 		c.refuse(d, sayInvalidLineKeys(d.Name(), len(keys)))
 	case defined.Key.Start != d.Args[0].Start:
 		c.refuse(d, message.Sprintf("%s takes its key as the first argument.", d.Name()))
-	case kind == Requests && !hasRate:
+	case kind == sim.Requests && !hasRate:
 		c.refuse(d, message.Sprintf("limit_req_zone needs a rate, such as rate=10r/s."))
 	case !templated(defined.Size) && !templated(defined.Name) && parseSize(defined.Size) < minZoneBytes:
 		c.refuse(d, message.Sprintf(`Zone "%[1]s" needs a size of 32k or more, as in zone=%[1]s:10m.`, defined.Name))
@@ -130,7 +131,7 @@ func (c *compiler) checkZones() {
 	}
 	for _, limit := range c.limits {
 		if zone := limit.Zone; zone.At == nil && !mayBeElsewhere && !templated(zone.Name) && !limit.Templated {
-			c.refuse(limit.At, message.Sprintf(`No %s defines the zone "%s".`, zone.Kind.String()+"_zone", zone.Name))
+			c.refuse(limit.At, message.Sprintf(`No %s defines the zone "%s".`, DirectiveOf(zone.Kind)+"_zone", zone.Name))
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
 	"github.com/crawlbrake/crawlbrake/internal/message"
 )
 
@@ -49,7 +50,7 @@ func (c *compiler) ifBlock(parent, body *Scope) {
 	}
 	cond.operator, cond.negated = strings.CutPrefix(cond.operator, "!")
 	if subject == "" || !slices.Contains([]string{"", "=", "~", "~*", "-f", "-d", "-e", "-x"}, cond.operator) {
-		c.hide(parent, Problem{At: body.Block, Reason: message.Sprintf("This condition cannot be read.")})
+		c.hide(parent, sim.Problem{At: body.Block, Reason: message.Sprintf("This condition cannot be read.")})
 		return
 	}
 	cond.subject = c.complexValue(subject)
@@ -105,11 +106,11 @@ func (e *evaluator) test(cond *condition) bool {
 	e.consult(operand, nil)
 	for _, v := range [...]value{subject, operand} {
 		if v.doubt != nil {
-			claim := Claim{kind: variableIsSet, subject: cond.subject.text}
+			claim := sim.Claim{Kind: sim.VariableIsSet, Subject: cond.subject.text}
 			if cond.operator == "=" {
-				claim = Claim{kind: variableEquals, subject: cond.subject.text, object: cond.operand.text}
+				claim = sim.Claim{Kind: sim.VariableEquals, Subject: cond.subject.text, Object: cond.operand.text}
 			}
-			return e.world.assume(Assumption{Claim: claim, Holds: cond.negated, Doubt: v.doubt})
+			return e.world.Assume(sim.Assumption{Claim: claim, Holds: cond.negated, Doubt: v.doubt})
 		}
 	}
 	if cond.operator == "=" {

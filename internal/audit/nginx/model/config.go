@@ -11,6 +11,7 @@ import (
 	"path"
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
 	"github.com/crawlbrake/crawlbrake/internal/budget"
 )
 
@@ -20,13 +21,13 @@ type Config struct {
 	Source  *conf.Config
 	HTTP    *Scope // its Block is nil if the files hold no http block
 	Servers []*Server
-	Listens []Listen // each address and port, once
+	Listens []sim.Listen // each address and port, once
 	Zones   []*Zone
 	Formats map[string]*conf.Directive // log_format, by name
-	Invalid []Problem                  // limiter lines that nginx would refuse
+	Invalid []sim.Problem              // limiter lines that nginx would refuse
 	// Unrendered holds the files and limiter lines that nginx would refuse, unless a tool renders or decrypts them first.
-	Unrendered []Problem
-	Strays     []Problem // server blocks outside the http block
+	Unrendered []sim.Problem
+	Strays     []sim.Problem // server blocks outside the http block
 
 	ports     map[[2]string]*port // by address and port
 	variables map[string]*variable
@@ -51,7 +52,7 @@ func HasPlaceholder(text string) bool { return templated(text) || !isLiteral(tex
 
 // A Gap is a part of a scope that the model cannot see into.
 type Gap struct {
-	Problem
+	sim.Problem
 	Kind GapKind
 }
 
@@ -69,7 +70,7 @@ const (
 type Server struct {
 	*Scope
 	Names   []string
-	Listens []Listen
+	Listens []sim.Listen
 
 	regexNames []*regex
 	named      map[string]*Scope
@@ -179,7 +180,7 @@ func (s *Scope) AsksPassword() bool {
 
 // IsLimited reports whether any limit_req or limit_conn applies to the scope.
 func (s *Scope) IsLimited() bool {
-	return len(s.Limiters[Requests].Items)+len(s.Limiters[Connections].Items) > 0
+	return len(s.Limiters[sim.Requests].Items)+len(s.Limiters[sim.Connections].Items) > 0
 }
 
 // Limits yields the limit_req and limit_conn that apply to the scope.
@@ -195,17 +196,8 @@ func (s *Scope) Limits() iter.Seq[*Limit] {
 	}
 }
 
-// LimitKind tells limit_req from limit_conn.
-type LimitKind int
-
-// The kinds, in the order that nginx runs them.
-const (
-	Requests LimitKind = iota
-	Connections
-)
-
-// String returns the name of the directive.
-func (k LimitKind) String() string { return [...]string{"limit_req", "limit_conn"}[k] }
+// DirectiveOf returns the name of the directive for a kind of limit. nginx runs them in this order.
+func DirectiveOf(kind sim.LimitKind) string { return [...]string{"limit_req", "limit_conn"}[kind] }
 
 // A Limiter is the limit_req or the limit_conn settings of a scope.
 type Limiter struct {
@@ -218,13 +210,14 @@ type Limiter struct {
 // A Zone is a limit_req_zone or a limit_conn_zone.
 type Zone struct {
 	At   *conf.Directive // nil if the zone is defined outside these files
-	Kind LimitKind
+	Kind sim.LimitKind
 	Name string
 	Size string
 	Key  conf.Word
 	Rate budget.Rate // 0 if it is not known
 
 	key         *complexValue
+	inputs      *keyInputs
 	severalKeys bool // Tengine joins the key from several arguments, and Key spans them
 }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
 )
 
 // A root is a root or an alias.
@@ -126,9 +127,9 @@ func askBackend(route *routing, target string, upstream *Upstream, trouble Troub
 	}
 	// Such a proxy_pass sends the target as the client wrote it, even if try_files has chosen another file.
 	if !route.rewritten && route.handler.Name() == "proxy_pass" && proxyWithoutURI.MatchString(route.handler.Arg(0)) {
-		return sends(status, Backend, target)
+		return sends(status, sim.Backend, target)
 	}
-	return sends(status, Backend, route.withArgs(route.uri.text))
+	return sends(status, sim.Backend, route.withArgs(route.uri.text))
 }
 
 var proxyWithoutURI = regexp.MustCompile(`^https?://[^/]+$`)

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
 )
 
 // A countryField is one way to write the client's country.
@@ -84,4 +85,4 @@ func (q *inquiry) country(field countryField) string {
 
 type countryTest struct{}
 
-func (countryTest) sameFor(_ *Session, a, b Client) bool { return a.Country == b.Country }
+func (countryTest) sameFor(_ *Session, a, b sim.Client) bool { return a.Country == b.Country }

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
 	"github.com/crawlbrake/crawlbrake/internal/message"
 )
 
@@ -91,10 +92,11 @@ func (c *compiler) unevaluated(s *Scope, d *conf.Directive, name string) {
 	case setsVariable:
 		c.setByModule(s, d, name)
 	case mayRefuse:
-		s.Gaps = append(s.Gaps, Gap{Problem{At: d, Reason: sayHiddenCode(name)}, HiddenCode})
+		s.Gaps = append(s.Gaps, Gap{sim.Problem{At: d, Reason: sayHiddenCode(name)}, HiddenCode})
 	case unlisted:
-		s.Gaps = append(s.Gaps, Gap{Problem{At: d, Reason: message.Sprintf("crawlbrake does not know the directive %s, so it cannot tell "+
-			"whether that directive refuses requests.", d.Text)}, HiddenCode})
+		s.Gaps = append(s.Gaps, Gap{sim.Problem{At: d,
+			Reason: message.Sprintf("crawlbrake does not know the directive %s, so it cannot tell "+
+				"whether that directive refuses requests.", d.Text)}, HiddenCode})
 	}
 }
 

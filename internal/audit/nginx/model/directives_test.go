@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/model"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
 	"github.com/crawlbrake/crawlbrake/internal/testutil/nginxtest"
 	"github.com/crawlbrake/crawlbrake/internal/testutil/testprog"
 )
@@ -140,14 +141,14 @@ func TestModelAgreesWithNginxOnSymlinks(t *testing.T) {
 }
 
 func TestWhatDependsOnTheServerIsTriedBothWays(t *testing.T) {
-	for lines, headers := range map[string][]model.Header{
+	for lines, headers := range map[string][]sim.Header{
 		"auth_basic staff; auth_basic_user_file users;":                 {{Name: "Authorization", Value: "Basic YW5uOmRlbW8="}},
 		"if ($http_x_tag = a) { return 403; }":                          {{Name: "X-Tag", Value: "a"}, {Name: "X-Tag", Value: "b"}},
 		`secure_link $arg_s; if ($secure_link = "") { return 403; }`:    nil,
 		"set $a 1; set_unescape_uri $a $arg_a; if ($a) { return 403; }": nil,
 	} {
 		config := compileHTTP(t, "server { "+lines+" }")
-		request := &model.Request{Method: "GET", Host: "example.com", Target: "/robots.txt", Headers: headers}
+		request := &sim.Request{Method: "GET", Host: "example.com", Target: "/robots.txt", Headers: headers}
 		statuses := map[int]bool{}
 		config.NewSession().Explore(nil, func(w *model.World) { statuses[w.Ask(config.Servers[0], request, nil).Status] = true })
 		if len(statuses) != 2 || !statuses[200] {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
 	"github.com/crawlbrake/crawlbrake/internal/message"
 )
 
@@ -72,7 +73,7 @@ func (r *run) fail(status int, at *conf.Directive) phase {
 		})
 		r.errorStatus = 0
 		r.answer.Headers = nil
-		return r.send(0, BuiltInPage, "")
+		return r.send(0, sim.BuiltInPage, "")
 	}
 	r.errorStatus = status
 	page := r.scope.ErrorPageFor(status)
@@ -113,7 +114,7 @@ func (r *run) fail(status int, at *conf.Directive) phase {
 		r.errorStatus = page.newStatus
 	}
 	r.answer.Cause = page.At
-	r.answer.Headers = []Header{{Name: "Location", Value: target.text}}
+	r.answer.Headers = locationHeader(target.text)
 	return r.sendBuiltInPage()
 }
 
@@ -124,5 +125,5 @@ func (r *run) sendBuiltInPage() phase {
 	r.note(nil, func() string {
 		return message.Sprintf("nginx sends its built-in page for the status %v.", message.Code(r.errorStatus))
 	})
-	return r.send(r.errorStatus, BuiltInPage, "")
+	return r.send(r.errorStatus, sim.BuiltInPage, "")
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
 )
 
 // An evaluator holds the variables of one request, and works out strings, regexes and conditions from them.
@@ -18,8 +19,8 @@ type evaluator struct {
 	captures
 	bound           []binding
 	reads           int
-	reading         []*variable // the maps whose lookup is under way
-	upstreamHeaders []Header    // of an auth_request's answer, while auth_request_set reads them
+	reading         []*variable  // the maps whose lookup is under way
+	upstreamHeaders []sim.Header // of an auth_request's answer, while auth_request_set reads them
 }
 
 // captures are $1 to $9.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
 )
 
 // A fileFinder looks for files under a scope's root or alias. It works on a copy of the route.
@@ -78,7 +79,7 @@ func (f *fileFinder) look(folder, name value, how fileQuery) (path string, mode 
 	if f.world.ErrorPagesMissing && f.errorPage != nil && !isFolder {
 		return path, absent
 	}
-	var doubt *Problem
+	var doubt *sim.Problem
 	if local.present {
 		mode = f.session.stat(path)
 		madeUp := f.request.MadeUp && mode == absent && how.requested && name.text == f.request.firstURI && !isFolder
@@ -94,7 +95,7 @@ func (f *fileFinder) look(folder, name value, how fileQuery) (path string, mode 
 	} else {
 		doubt = f.session.problem(cmp.Or(how.at, f.scope.root.at, f.request.server.Block), MissingFile, folder.text)
 	}
-	exists := Assumption{Claim: FileClaim(path), Holds: how.expected, Doubt: doubt, Requested: how.requested}
+	exists := sim.Assumption{Claim: sim.FileClaim(path), Holds: how.expected, Doubt: doubt, Requested: how.requested}
 	switch {
 	case how.wantsFolder && !isFolder:
 		return path, absent
@@ -104,7 +105,7 @@ func (f *fileFinder) look(folder, name value, how fileQuery) (path string, mode 
 		// Without the entry file that it falls back on, a site would not work at all.
 		return path, 0o755
 	}
-	holds := f.world.assume(exists)
+	holds := f.world.Assume(exists)
 	switch {
 	case !holds:
 		return path, absent

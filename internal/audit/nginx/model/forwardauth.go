@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
 )
 
 // The names by which the lines of "crawlbrake snippet nginx" are known. Users' configs hold them, so they cannot change.
@@ -16,7 +17,7 @@ const (
 )
 
 // crawlbrakeRefusal is what the service sends nginx along with its 401.
-var crawlbrakeRefusal = []Header{{Name: "Crawlbrake-Status", Value: "429"}, {Name: "Retry-After", Value: "1"}}
+var crawlbrakeRefusal = []sim.Header{{Name: "Crawlbrake-Status", Value: "429"}, {Name: "Retry-After", Value: "1"}}
 
 // An AuthClash is the snippet's auth_request meeting another one. nginx has room for one.
 type AuthClash struct {
@@ -71,7 +72,7 @@ func (c *compiler) authRequestSet(s *Scope, d *conf.Directive) {
 }
 
 // AskRefused returns the answer that a request would get if crawlbrake refused it.
-func (w *World) AskRefused(server *Server, request *Request) *Answer {
+func (w *World) AskRefused(server *Server, request *sim.Request) *Answer {
 	r := w.start(server, request, nil)
 	r.crawlbrakeRefuses = true
 	return r.ask()

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
 	"github.com/crawlbrake/crawlbrake/internal/web/gate"
 )
 
@@ -111,9 +112,9 @@ func (v *variable) tests() gate.Tests {
 	return 0
 }
 
-// CDNHeaders returns the headers that the config reads and that a CDN would add, in the form "x_real_ip".
+// CDNHeaders returns the headers that the config reads and that a CDN would add.
 // Those that hold the client's address come apart. Each of the others has a value that the config looks for.
-func (c *Config) CDNHeaders() (withAddress []string, others []Header) {
+func (c *Config) CDNHeaders() (withAddress []string, others []sim.Header) {
 	for _, name := range slices.Sorted(maps.Keys(c.variables)) {
 		v := c.variables[name]
 		if header, ok := AddressHeader(name); ok {
@@ -127,7 +128,8 @@ func (c *Config) CDNHeaders() (withAddress []string, others []Header) {
 		for _, tested := range v.tested {
 			values = append(values, tested.examples()...)
 		}
-		others = append(others, Header{Name: strings.TrimPrefix(name, "http_"), Value: cmp.Or(append(values, "1")...)})
+		others = append(others, sim.Header{Name: strings.ReplaceAll(strings.TrimPrefix(name, "http_"), "_", "-"),
+			Value: cmp.Or(append(values, "1")...)})
 	}
 	return withAddress, others
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
 	"github.com/crawlbrake/crawlbrake/internal/message"
 )
 
@@ -17,8 +18,8 @@ type geo struct {
 	ranges    []geoRange
 	fallback  *conf.Directive
 	proxies   []netip.Prefix
-	unread    *Problem
-	filled    *Problem // a template puts a list of clients into it
+	unread    *sim.Problem
+	filled    *sim.Problem // a template puts a list of clients into it
 	recursive bool
 	volatile  bool
 }

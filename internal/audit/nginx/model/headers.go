@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
 	"github.com/crawlbrake/crawlbrake/internal/message"
 )
 
@@ -134,17 +135,17 @@ func (h headerStage) selects(rule *HeaderRule) bool {
 		return false
 	case len(rule.types) == 0:
 		return true
-	case h.answer.Source == BuiltInPage:
+	case h.answer.Source == sim.BuiltInPage:
 		return slices.Contains(rule.types, "text/html")
 	}
-	return h.world.assume(Assumption{
-		Claim: Claim{kind: contentTypeIs, subject: strings.Join(rule.types, " ")},
+	return h.world.Assume(sim.Assumption{
+		Claim: sim.Claim{Kind: sim.ContentTypeIs, Subject: strings.Join(rule.types, " ")},
 		Doubt: h.session.problem(rule.At, contentType, ""),
 	})
 }
 
 func (h headerStage) dropHeader(pattern string) {
-	h.answer.Headers = slices.DeleteFunc(h.answer.Headers, func(header Header) bool {
+	h.answer.Headers = slices.DeleteFunc(h.answer.Headers, func(header SentHeader) bool {
 		matches, _ := path.Match(strings.ToLower(pattern), strings.ToLower(header.Name))
 		return matches
 	})
@@ -154,7 +155,7 @@ func (h headerStage) addHeader(rule *HeaderRule, name string, v value) {
 	if v.text == "" && v.doubt == nil {
 		return
 	}
-	h.answer.Headers = append(h.answer.Headers, Header{Name: name, Value: v.text, From: rule, Doubt: v.doubt})
+	h.answer.Headers = append(h.answer.Headers, SentHeader{Name: name, Value: v.text, From: rule, Doubt: v.doubt})
 	h.note(rule.At, func() string {
 		return message.Sprintf("%s adds the header %s: %s.", rule.At.Name(), name, h.request.show(v))
 	})

@@ -4,6 +4,7 @@ import (
 	"net/netip"
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
 	"github.com/crawlbrake/crawlbrake/internal/message"
 )
 
@@ -17,7 +18,7 @@ type inquiry struct {
 
 // incoming is a request as its server has understood it.
 type incoming struct {
-	*Request
+	*sim.Request
 	server     *Server
 	mainMethod string // an error page turns it into GET, and a subrequest does not
 	firstURI   string
@@ -30,7 +31,7 @@ type journal struct {
 	tracing     bool
 	steps       []Step
 	branches    []branch
-	doubt       *Problem // set if the request went on under a URI that cannot be known
+	doubt       *sim.Problem // set if the request went on under a URI that cannot be known
 	readCookies bool
 }
 
@@ -47,6 +48,6 @@ func (q *inquiry) present(d *conf.Directive, in *Scope) bool {
 	if !d.Conditional || in.Block.Conditional {
 		return true
 	}
-	claim := Claim{kind: lineIsRendered, subject: d.String()}
-	return q.world.assume(Assumption{Claim: claim, Doubt: q.session.problem(d, templatedLine, "")})
+	claim := sim.Claim{Kind: sim.LineIsRendered, Subject: d.String()}
+	return q.world.Assume(sim.Assumption{Claim: claim, Doubt: q.session.problem(d, templatedLine, "")})
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/model"
 	"github.com/crawlbrake/crawlbrake/internal/testutil/nginxtest"
 	"github.com/crawlbrake/crawlbrake/internal/testutil/testprog"
 )
@@ -109,8 +110,8 @@ func TestInvalidAgreesWithNginx(t *testing.T) {
 				switch {
 				case accepted && len(invalid) > 0:
 					t.Errorf("%s\nnginx accepts it, and the model says: %s", lines, invalid[0].Reason)
-				case !accepted && (len(invalid) != 1 || invalid[0].At.Line != 5 ||
-					!strings.HasPrefix(invalid[0].At.Name(), "limit_")):
+				case !accepted && (len(invalid) != 1 || invalid[0].At.Locate().Line != 5 ||
+					!strings.HasPrefix(model.DirectiveAt(invalid[0].At).Name(), "limit_")):
 					t.Errorf("%s\nnginx refuses it, and the model has %v", lines, invalid)
 				}
 				// Under -short the test ends here, with the model compared only with the table.

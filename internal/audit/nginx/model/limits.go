@@ -2,8 +2,10 @@ package model
 
 import (
 	"slices"
+	"strconv"
 	"time"
 
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
 	"github.com/crawlbrake/crawlbrake/internal/budget"
 	"github.com/crawlbrake/crawlbrake/internal/message"
 )
@@ -31,13 +33,13 @@ type Meter interface {
 type FullZones [2]bool
 
 // AllFull has no room in any zone.
-var AllFull = FullZones{Requests: true, Connections: true}
+var AllFull = FullZones{sim.Requests: true, sim.Connections: true}
 
 // Admits implements Meter.
 func (f FullZones) Admits(c Count) (time.Duration, bool) { return 0, !f[c.Limit.Zone.Kind] }
 
 // AskFull returns the answer that a request gets while zones are full.
-func (w *World) AskFull(server *Server, request *Request, full FullZones) *Answer {
+func (w *World) AskFull(server *Server, request *sim.Request, full FullZones) *Answer {
 	usual := w.Meter
 	w.Meter = full
 	defer func() { w.Meter = usual }()
@@ -58,35 +60,6 @@ func (l Load) requests(c Count) int {
 	return 0
 }
 
-// Saturate returns the load that a request leaves when it is repeated until no
-// zone takes more of it: limit_req first, then limit_conn.
-func (w *World) Saturate(server *Server, request *Request) Load {
-	var load Load
-	for {
-		answer := w.Ask(server, request, load)
-		admitted := func(v budget.Verdict) bool {
-			return v == budget.Passed || v == budget.Delayed || v == budget.DelayedDryRun
-		}
-		kind := LimitKind(slices.IndexFunc(answer.Verdicts[:], admitted))
-		counts := slices.DeleteFunc(answer.Counts, func(c Count) bool { return c.Limit.Zone.Kind != kind })
-		if len(counts) == 0 {
-			return load
-		}
-		// A refusal by one zone charges none, so all stop with the tightest.
-		room := counts[0].Limit.Capacity
-		for _, c := range counts {
-			room = min(room, c.Limit.Capacity-load.requests(c))
-		}
-		for _, c := range counts {
-			if i := load.index(c); i >= 0 {
-				load[i].Requests += room
-			} else {
-				load = append(load, Use{c.Limit.Zone, c.Key, room})
-			}
-		}
-	}
-}
-
 // A limitStage is limit_req and limit_conn. It works on a copy of the route. It writes its counts and
 // verdicts straight into the answer, since the key of a later limit may read $limit_req_status.
 type limitStage struct {
@@ -98,12 +71,12 @@ type limitStage struct {
 }
 
 func (l *limitStage) apply() outcome {
-	for _, kind := range [...]LimitKind{Requests, Connections} {
+	for _, kind := range [...]sim.LimitKind{sim.Requests, sim.Connections} {
 		// Each limiter gives one verdict, however often the request is redirected.
 		if l.answer.Verdicts[kind] != "" {
 			continue
 		}
-		isFree := kind == Requests && l.isWhitelisted()
+		isFree := kind == sim.Requests && l.isWhitelisted()
 		if isFree {
 			continue
 		}
@@ -116,13 +89,13 @@ func (l *limitStage) apply() outcome {
 }
 
 // count applies the scope's limits of one kind, and returns the one that refuses.
-func (l *limitStage) count(kind LimitKind) (full *Count) {
+func (l *limitStage) count(kind sim.LimitKind) (full *Count) {
 	limiter, verdict := &l.scope.Limiters[kind], &l.answer.Verdicts[kind]
 	for _, limit := range limiter.Items {
 		key := l.key(limit)
 		if key.text == "" || len(key.text) > maxKeyBytes[kind] {
 			l.note(limit.At, func() string {
-				return message.Sprintf("%s skips zone %s, because the key is empty.", kind.String(), limit.Zone.Name)
+				return message.Sprintf("%s skips zone %s, because the key is empty.", DirectiveOf(kind), limit.Zone.Name)
 			})
 			l.answer.Skipped = append(l.answer.Skipped, limit)
 			continue
@@ -140,7 +113,7 @@ func (l *limitStage) count(kind LimitKind) (full *Count) {
 			return nil
 		case !admitted:
 			return &l.answer.Counts[len(l.answer.Counts)-1]
-		case kind == Connections || l.answer.Delay == 0:
+		case kind == sim.Connections || l.answer.Delay == 0:
 			*verdict = budget.Passed
 		case limiter.DryRun:
 			*verdict = budget.DelayedDryRun
@@ -158,7 +131,7 @@ func (l *limitStage) admit(c Count) bool {
 		return ok
 	}
 	limit, taken := c.Limit, l.load.requests(c)
-	if limit.Zone.Kind == Connections || limit.Zone.Rate == 0 {
+	if limit.Zone.Kind == sim.Connections || limit.Zone.Rate == 0 {
 		return taken < limit.Capacity
 	}
 	bucket, ok := budget.Filled(taken).Take(limit.Zone.Rate, limit.Burst(), 0)
@@ -183,13 +156,16 @@ func (l *limitStage) key(limit *Limit) value {
 	}
 	// The claim names the doubt and not the zone, so zones with one key share it.
 	if key.text == "" {
-		claim := Claim{kind: keyIsSet, cause: key.doubt.Cause, subject: key.doubt.subject}
-		isSet := l.world.assume(Assumption{Claim: claim, Holds: true, Doubt: key.doubt, zone: zone.Name})
+		claim := sim.Claim{Kind: sim.KeyIsSet, Subject: key.doubt.Subject, Object: strconv.Itoa(int(key.doubt.Cause))}
+		if key.doubt.Cause == zoneElsewhere {
+			claim.Kind = sim.UnseenKeyIsSet
+		}
+		isSet := l.world.Assume(sim.Assumption{Claim: claim, Holds: true, Doubt: key.doubt, Zone: zone.Name})
 		if !isSet {
 			return value{}
 		}
 	}
-	return value{text: key.text + "?", from: key.from | FromUnknown, doubt: key.doubt}
+	return value{text: key.text + "?", from: key.from | sim.FromUnknown, doubt: key.doubt}
 }
 
 func (l *limitStage) describeCount(c Count, key value, admitted bool) string {
@@ -200,11 +176,11 @@ func (l *limitStage) describeCount(c Count, key value, admitted bool) string {
 		outcome = message.Sprintf("The zone is full, but this is a dry run.")
 	case !admitted:
 		outcome = message.Sprintf("The zone is full, so the request is refused with %v.", message.Code(c.Limiter().Status))
-	case zone.Kind == Requests && l.answer.Delay > 0:
+	case zone.Kind == sim.Requests && l.answer.Delay > 0:
 		outcome = message.Sprintf("The request waits for %s.", message.Duration(l.answer.Delay))
 	}
 	counted := message.Sprintf("%s counts the request under the key %s, for which zone %s holds %d of %d.",
-		zone.Kind.String(), l.request.show(key), zone.Name, l.load.requests(c), c.Limit.Capacity)
+		DirectiveOf(zone.Kind), l.request.show(key), zone.Name, l.load.requests(c), c.Limit.Capacity)
 	return message.Join(counted, outcome)
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
 	"github.com/crawlbrake/crawlbrake/internal/message"
 )
 
@@ -17,8 +18,8 @@ type mapTable struct {
 	strings   nameTable[*mapEntry]
 	regexes   []*mapEntry
 	fallback  *mapEntry
-	unread    *Problem  // an include of entries that could not be read
-	literal   *mapTable // without the entries that a template fills in, if those are a list of clients
+	unread    *sim.Problem // an include of entries that could not be read
+	literal   *mapTable    // without the entries that a template fills in, if those are a list of clients
 	hostnames bool
 	volatile  bool
 }
@@ -88,7 +89,7 @@ func (c *compiler) mapEntry(m *mapTable, line *conf.Directive) *mapEntry {
 type choice struct {
 	entry *mapEntry
 	match regexResult
-	doubt *Problem
+	doubt *sim.Problem
 }
 
 func (m *mapTable) choose(source string) choice {
@@ -126,7 +127,7 @@ func (e *evaluator) lookUp(v *variable) value {
 	e.consult(source, m)
 	chosen := e.session.choose(m, source.text)
 	// A list of user agents is often one of crawlers, whatever it is called.
-	listsClients := m.literal != nil && source.from&FromUserAgent == 0 && source.from&FromClient != 0
+	listsClients := m.literal != nil && source.from&sim.FromUserAgent == 0 && source.from&sim.FromClient != 0
 	if chosen.doubt != nil && listsClients && !e.isListed(v, chosen.doubt) {
 		e.consult(source, m.literal)
 		chosen = e.session.choose(m.literal, source.text)

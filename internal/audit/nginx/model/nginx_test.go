@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/model"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
 	"github.com/crawlbrake/crawlbrake/internal/budget"
 	"github.com/crawlbrake/crawlbrake/internal/testutil/nginxtest"
 )
@@ -24,7 +25,7 @@ func describe(status int, req, conn string, header func(string) string) string {
 func agree(t *testing.T, what string, r nginxtest.Request, reply nginxtest.Reply, answer *model.Answer) {
 	t.Helper()
 	want := describe(reply.Status, reply.ReqStatus, reply.ConnStatus, reply.Joined)
-	got := describe(answer.Status, string(answer.Verdicts[model.Requests]), string(answer.Verdicts[model.Connections]), answer.Header)
+	got := describe(answer.Status, string(answer.Verdicts[sim.Requests]), string(answer.Verdicts[sim.Connections]), answer.Header)
 	if got != want {
 		t.Errorf("%s %+v\nnginx: %s\nmodel: %s", what, r, want, got)
 	}
@@ -65,7 +66,7 @@ func compareAfterPages(t *testing.T, config *model.Config, site *nginxtest.Site,
 	if !process.Saturate(page) {
 		return
 	}
-	if answer := nginxtest.Predict(config, robots, &page); answer.Verdicts[model.Requests] != budget.Delayed {
+	if answer := nginxtest.Predict(config, robots, &page); answer.Verdicts[sim.Requests] != budget.Delayed {
 		agree(t, "after pages", robots, process.Get(robots), answer)
 	} else if got := process.Knock(robots).ReqStatus; got != string(budget.Delayed) {
 		t.Errorf("after pages %+v: the model queues it, and nginx says %q", robots, got)
@@ -88,7 +89,7 @@ func TestModelGivesTheRecordedAnswers(t *testing.T) {
 				t.Errorf("%s %+v: the idle status is %d, want %d", c.Name, r, got, recorded.Idle.Status)
 			}
 			answer := nginxtest.Predict(config, r, &r)
-			if !isAsRecorded(recorded, answer.Status, string(answer.Verdicts[model.Requests]), answer.Header) {
+			if !isAsRecorded(recorded, answer.Status, string(answer.Verdicts[sim.Requests]), answer.Header) {
 				t.Errorf("%s %+v: the saturated answer is %+v, want %+v", c.Name, r, answer, recorded.Saturated)
 			}
 		}

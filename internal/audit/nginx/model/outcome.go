@@ -1,12 +1,15 @@
 package model
 
-import "github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
+import (
+	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
+)
 
 // An outcome is what a stage wants done with a request. The zero value lets it go on to the next stage.
 type outcome struct {
 	action action
 	status int
-	source Source
+	source sim.Source
 	text   value // the content, or the target of a redirect
 	at     *conf.Directive
 }
@@ -23,7 +26,7 @@ const (
 	redirectInternally
 )
 
-func sends(status int, source Source, content string) outcome {
+func sends(status int, source sim.Source, content string) outcome {
 	return outcome{action: sendBody, status: status, source: source, text: value{text: content}}
 }
 

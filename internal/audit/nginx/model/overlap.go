@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"regexp/syntax"
 	"slices"
+
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim/pattern"
 )
 
 // A pattern such as /sitemap*.xml matches too many paths to try. But a server can treat two of them differently only
@@ -71,7 +73,7 @@ func programOf(re *regex) *syntax.Prog {
 	if re.ignoreCase {
 		flags |= syntax.FoldCase
 	}
-	tree, err := re.parseLoosely(flags)
+	tree, err := pattern.ParseLoosely(re.filledIn(), flags)
 	if err != nil {
 		return nil
 	}

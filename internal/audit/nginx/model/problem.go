@@ -2,26 +2,15 @@ package model
 
 import (
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim/pattern"
 	"github.com/crawlbrake/crawlbrake/internal/message"
 )
 
-// A Problem is something wrong or unknowable at one directive.
-type Problem struct {
-	At     *conf.Directive
-	Cause  Cause
-	Reason string // whole sentences
-
-	subject string // the name, path or text that it is about
-	remedy  string // in place of the one that its cause suggests
-}
-
-// Cause is the kind of a Problem, for the code that must tell one from another.
-type Cause int
-
-// The causes.
+// The causes of a Problem.
 const (
-	OtherCause  Cause = iota
-	MissingFile       // an include, a folder or a document root is not on this machine
+	OtherCause  sim.Cause = iota
+	MissingFile           // an include, a folder or a document root is not on this machine
 
 	folderForbidden
 	hasPlaceholder
@@ -49,16 +38,16 @@ const (
 
 // A problemKey identifies a Problem without its place or its wording, so it is the same in a patched config.
 type problemKey struct {
-	cause   Cause
+	cause   sim.Cause
 	subject string
 }
 
-func newProblem(at *conf.Directive, key problemKey) *Problem {
-	return &Problem{At: at, Cause: key.cause, Reason: key.reason(), subject: key.subject}
+func newProblem(at *conf.Directive, key problemKey) *sim.Problem {
+	return &sim.Problem{At: LineOf(at), Cause: key.cause, Reason: key.reason(), Subject: key.subject}
 }
 
 // problem is newProblem for a request under way. Each problem is worded only once in a session.
-func (s *Session) problem(at *conf.Directive, cause Cause, subject string) *Problem {
+func (s *Session) problem(at *conf.Directive, cause sim.Cause, subject string) *sim.Problem {
 	return s.problems.get(at, problemKey{cause, subject}, newProblem)
 }
 
@@ -87,9 +76,9 @@ func (k problemKey) reason() string {
 	case runTimeVariable:
 		return message.Sprintf("The variable $%s is known only while nginx runs.", subject)
 	case regexTimedOut:
-		return message.Sprintf("The regex %s ran past its time limit.", subject)
+		return pattern.WhyUnknown(subject, pattern.ErrTimeout)
 	case regexInvalid:
-		return message.Sprintf("crawlbrake cannot compile the regex %s.", subject)
+		return pattern.WhyUnknown(subject, nil)
 	case templatedLine:
 		return message.Sprintf("The template decides whether this line is present.")
 	case otherService:
@@ -114,11 +103,11 @@ func (k problemKey) reason() string {
 	return "" // OtherCause is worded where it is found
 }
 
-// Remedy says how the user can settle what cannot be known. It is "" if Reason says so, or if nothing can.
-func (p Problem) Remedy() string {
-	switch {
-	case p.At == nil, p.remedy != "":
-		return p.remedy
+// AdviceFor says how the user can settle what cannot be known. It is "" if the usual advice is all there is.
+func AdviceFor(p sim.Problem) string {
+	switch at := DirectiveAt(p.At); {
+	case at == nil, p.Advice != "":
+		return p.Advice
 	case p.Cause == MissingFile:
 		return message.Sprintf("Run this on the server, or point to a copy of the file or folder with --map /PATH=COPY.")
 	case p.Cause == geoIPLookup:
@@ -128,22 +117,35 @@ func (p Problem) Remedy() string {
 		return message.Sprintf("Run this as a user who may read the folder.")
 	case p.Cause == zoneElsewhere, p.Cause == undefinedVariable, p.Cause == partOfConfig:
 		return message.Sprintf("Check the whole config. On the server, run: nginx -T | crawlbrake check -")
-	case p.Cause == hasPlaceholder, p.Cause == templatedEntries, p.At.Conditional, conf.HasPlaceholder(p.At.File.LineAt(p.At.Start)),
-		conf.HasPlaceholder(p.At.Text):
+	case p.Cause == hasPlaceholder, p.Cause == templatedEntries, at.Conditional, conf.HasPlaceholder(at.File.LineAt(at.Start)),
+		conf.HasPlaceholder(at.Text):
 		return message.Sprintf("Give the template's values with --var NAME=VALUE, or check the file that the template makes.")
 	}
-	return message.Sprintf(`Test the live site with "crawlbrake probe". ` +
-		`If this line cannot refuse a crawler, write "# crawlbrake:ignore unknown REASON" above it.`)
+	return ""
+}
+
+// LineOf returns nil for no directive.
+func LineOf(d *conf.Directive) sim.Line {
+	if d == nil {
+		return nil
+	}
+	return d
+}
+
+// DirectiveAt undoes LineOf.
+func DirectiveAt(line sim.Line) *conf.Directive {
+	d, _ := line.(*conf.Directive)
+	return d
 }
 
 // unreadInclude is the Problem of an include whose Unread is set.
-func unreadInclude(d *conf.Directive) *Problem {
-	problem := &Problem{At: d, Reason: d.Unread.Reason(), subject: d.Unread.Path}
+func unreadInclude(d *conf.Directive) *sim.Problem {
+	problem := &sim.Problem{At: d, Reason: d.Unread.Reason(), Subject: d.Unread.Path, IsPresumedEmpty: d.Unread.PresumedEmpty}
 	switch d.Unread.Cause {
 	case conf.FileNotFound, conf.FolderNotFound:
 		problem.Cause = MissingFile
 	case conf.NotConfig:
-		problem.remedy = d.Unread.Foreign.Advice
+		problem.Advice = d.Unread.Foreign.Advice
 	}
 	return problem
 }

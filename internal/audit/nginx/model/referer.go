@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
 )
 
 // A refererRule is one argument of valid_referers.
@@ -34,7 +35,7 @@ func invalidReferer(e *evaluator, _ *variable, at *conf.Directive) value {
 	return value{text: "1"}
 }
 
-func (e *evaluator) hasValidReferer(at *conf.Directive) (valid bool, doubt *Problem) {
+func (e *evaluator) hasValidReferer(at *conf.Directive) (valid bool, doubt *sim.Problem) {
 	rules, referer := e.route.scope.referers.Items, e.request.header("referer")
 	scheme, rest, _ := strings.Cut(referer, "://")
 	isHTTP := strings.EqualFold(scheme, "http") || strings.EqualFold(scheme, "https")

@@ -3,24 +3,16 @@ package model
 import (
 	"cmp"
 	"errors"
-	"runtime"
 	"strings"
 	"sync"
-	"sync/atomic"
-	"time"
-
-	"github.com/dlclark/regexp2/v2"
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim/pattern"
 	"github.com/crawlbrake/crawlbrake/internal/errtext"
 )
 
-const regexTimeLimit = 250 * time.Millisecond
-
-var (
-	errRegexTimeout   = errtext.New("regex timed out")
-	errRegexTemplated = errtext.New("regex has a placeholder")
-)
+var errRegexTemplated = errtext.New("regex has a placeholder")
 
 type regexKey struct {
 	pattern    string
@@ -40,9 +32,7 @@ type regex struct {
 // A program holds what is costly to work out for a pattern. The versions of one config share it.
 type program struct {
 	once     sync.Once
-	compiled *regexp2.Regexp
-	err      error
-	timedOut atomic.Bool // one time-out is enough: the next would take as long
+	compiled *pattern.Regex
 
 	exampleOnce  sync.Once
 	exampleTexts []string
@@ -80,38 +70,12 @@ func groupNames(pattern string) (names []string) {
 	return names
 }
 
-func (re *regex) compile() {
-	// RE2 mode has PCRE's POSIX classes, (?P<name>) and lenient escapes.
-	options := []regexp2.CompileOption{regexp2.RE2, regexp2.OptionMaintainCaptureOrder()}
-	if re.ignoreCase {
-		options = append(options, regexp2.IgnoreCase)
-	}
-	pattern := strings.Join(conf.SplitPlaceholders(re.pattern), ".*")
-	re.compiled, re.err = regexp2.Compile(pcreDollars(pattern), options...)
-	// The library's clock is a goroutine. WebAssembly has one thread, so the clock would miss a slow match, and
-	// could blame a quick one for the time that other work took. The browser page has a button to stop instead.
-	if re.err == nil && runtime.GOARCH != "wasm" {
-		re.compiled.MatchTimeout = regexTimeLimit
-	}
-}
-
-// pcreDollars makes "$" match before a final line feed too, as it does in PCRE.
-func pcreDollars(pattern string) string {
-	var out strings.Builder
-	inClass := false
-	for i := 0; i < len(pattern); i++ {
-		switch c := pattern[i]; {
-		case c == '\\' && i+1 < len(pattern):
-			out.WriteString(pattern[i : i+2])
-			i++
-		case c == '$' && !inClass:
-			out.WriteString(`(?=\n?\z)`)
-		default:
-			inClass = c == '[' || inClass && (c != ']' || pattern[i-1] == ':')
-			out.WriteByte(c)
-		}
-	}
-	return out.String()
+// runnable takes a placeholder to stand for any text.
+func (re *regex) runnable() *pattern.Regex {
+	re.once.Do(func() {
+		re.compiled = pattern.New(strings.Join(conf.SplitPlaceholders(re.pattern), ".*"), re.ignoreCase)
+	})
+	return re.compiled
 }
 
 // A regexResult is the result of one regex on one subject. With err set, it is not
@@ -123,18 +87,10 @@ type regexResult struct {
 }
 
 func (re *regex) match(subject string) regexResult {
-	re.once.Do(re.compile)
-	if re.err != nil {
-		return regexResult{err: re.err}
-	}
-	if re.timedOut.Load() {
-		return regexResult{err: errRegexTimeout}
-	}
-	m, err := re.compiled.FindStringMatch(subject)
+	m, err := re.runnable().Find(subject)
 	switch {
 	case err != nil:
-		re.timedOut.Store(true)
-		return regexResult{err: errRegexTimeout}
+		return regexResult{err: err}
 	case m == nil:
 		return regexResult{}
 	case re.templated:
@@ -146,7 +102,7 @@ func (re *regex) match(subject string) regexResult {
 	}
 	for _, v := range re.names {
 		text := ""
-		if group := m.GroupByName(v.spelling(re.compiled.GetGroupNames())); group != nil {
+		if group := m.GroupByName(v.spelling(re.compiled.GroupNames())); group != nil {
 			text = group.String()
 		}
 		result.named = append(result.named, text)
@@ -160,7 +116,7 @@ func (re *regex) String() string { return cmp.Or(re.written, re.pattern) }
 // problemKey says why it is not known whether the regex matches.
 func (re *regex) problemKey(err error) problemKey {
 	switch {
-	case errors.Is(err, errRegexTimeout):
+	case errors.Is(err, pattern.ErrTimeout):
 		return problemKey{regexTimedOut, re.String()}
 	case errors.Is(err, errRegexTemplated):
 		return problemKey{hasPlaceholder, re.String()}
@@ -178,8 +134,8 @@ func (e *evaluator) exec(re *regex, subject value, at *conf.Directive) bool {
 		doubt = e.session.problems.get(at, re.problemKey(m.err), newProblem)
 	}
 	if doubt != nil {
-		claim := Claim{kind: regexMatches, subject: re.String(), object: subject.text}
-		matches := e.world.assume(Assumption{Claim: claim, Doubt: doubt})
+		claim := sim.Claim{Kind: sim.RegexMatches, Subject: re.String(), Object: subject.text}
+		matches := e.world.Assume(sim.Assumption{Claim: claim, Doubt: doubt})
 		if !matches {
 			return false
 		}

@@ -1,61 +1,31 @@
 package model
 
 import (
-	"net/netip"
 	"net/url"
 	"strings"
 	"time"
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
 	"github.com/crawlbrake/crawlbrake/internal/budget"
 )
 
-// A Client is the sender of a request.
-type Client struct {
-	UserAgent string
-	Address   netip.Addr
-	Country   string // such as "US", or "" if it is not known
-}
-
-// A Request is one HTTP request, as it reaches a server.
-type Request struct {
-	Client
-	Method  string
-	Host    string
-	Target  string // the path and query, as sent
-	Headers []Header
-	Listen  Listen
-	// MadeUp marks a path that stands for many pages. Its file is tried as
-	// present too, even if the document root lacks it.
-	MadeUp bool
-	// RealHost marks a Host that a client sends, and that nginx may refuse as malformed.
-	// Others are examples of a server's names, and may hold a placeholder.
-	RealHost bool
-}
-
-// A Header is one header of a request or a response.
-type Header struct {
+// A SentHeader is one header of a response.
+type SentHeader struct {
 	Name, Value string
-	From        *HeaderRule // the rule that added it to a response
-	Doubt       *Problem    // set if the value cannot be known
+	From        *HeaderRule  // the rule that added it, if one did
+	Doubt       *sim.Problem // set if the value cannot be known
 }
 
-// Source is what made a response's body.
-type Source int
-
-// The sources.
-const (
-	BuiltInPage Source = iota // nginx's own page for the status
-	Text                      // the text of a return, or a module's own output
-	File
-	Backend
-)
+func locationHeader(target string) []SentHeader {
+	return []SentHeader{{Name: "Location", Value: target}}
+}
 
 // An Answer is what nginx did with a request.
 type Answer struct {
 	Status    int // 0 if the connection was closed without a response
-	Headers   []Header
-	Source    Source
+	Headers   []SentHeader
+	Source    sim.Source
 	URI       string            // the path under which the request ended
 	Content   string            // the file's path, the backend's URI, or the text
 	Cause     *conf.Directive   // the directive that last decided the status, if one did
@@ -77,7 +47,7 @@ type Answer struct {
 	CountedFirst bool
 
 	// Doubt is set if the request went on under a URI that cannot be known.
-	Doubt *Problem
+	Doubt *sim.Problem
 
 	// QuestionLost is the snippet's auth_request, if its subrequest ended outside the snippet.
 	QuestionLost *conf.Directive
@@ -104,7 +74,7 @@ type Count struct {
 	Limit   *Limit
 	Scope   *Scope
 	Key     string
-	KeyFrom Inputs
+	KeyFrom sim.Inputs
 	URI     string // the request's path at that moment
 
 	InSubrequest bool

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
 	"github.com/crawlbrake/crawlbrake/internal/message"
 )
 
@@ -26,8 +27,9 @@ var uniqueHeaders = []string{
 func (c *compiler) maxHeaders(s *Scope, d *conf.Directive) {
 	s.maxHeaders = d
 	if n, err := strconv.Atoi(d.Arg(0)); err == nil && n < usualHeaders {
-		s.Gaps = append(s.Gaps, Gap{Problem{At: d, Reason: message.Sprintf("This max_headers is so low that a crawler's request may have " +
-			"more headers, and get the status 400.")}, HiddenCode})
+		s.Gaps = append(s.Gaps, Gap{sim.Problem{At: d,
+			Reason: message.Sprintf("This max_headers is so low that a crawler's request may have " +
+				"more headers, and get the status 400.")}, HiddenCode})
 	}
 }
 
@@ -72,7 +74,7 @@ func (in *incoming) header(name string) string {
 	return values[0]
 }
 
-func headerValues(headers []Header, name string) (values []string) {
+func headerValues(headers []sim.Header, name string) (values []string) {
 	for _, h := range headers {
 		if len(h.Name) == len(name) && strings.EqualFold(strings.ReplaceAll(h.Name, "-", "_"), name) {
 			values = append(values, h.Value)
@@ -84,7 +86,7 @@ func headerValues(headers []Header, name string) (values []string) {
 func requestHeader(e *evaluator, v *variable, at *conf.Directive) value {
 	e.readCookies = e.readCookies || v.name == "http_cookie"
 	name := v.name[len("http_"):]
-	result := value{text: e.request.header(name), from: FromHeader}
+	result := value{text: e.request.header(name), from: sim.FromHeader}
 	if result.text == "" && e.request.Country != "" {
 		// A config that reads such a header stands behind a CDN that adds it.
 		if field, isCountry := countryFieldOf(name); isCountry {

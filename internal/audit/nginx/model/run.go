@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
 	"github.com/crawlbrake/crawlbrake/internal/message"
 )
 
@@ -32,7 +33,7 @@ type run struct {
 }
 
 // Ask sends a request to a server whose zones hold the given load.
-func (w *World) Ask(server *Server, request *Request, load Load) *Answer {
+func (w *World) Ask(server *Server, request *sim.Request, load Load) *Answer {
 	return w.start(server, request, load).ask()
 }
 
@@ -74,7 +75,7 @@ func (r *run) refuseMalformed(sentence message.Message) *Answer {
 	return r.finish(r.fail(http.StatusBadRequest, nil))
 }
 
-func (w *World) start(server *Server, request *Request, load Load) *run {
+func (w *World) start(server *Server, request *sim.Request, load Load) *run {
 	// A session makes one request at a time, so each can take over the last one's memory.
 	r := &w.session.run
 	bound := r.vars.bound[:0]
@@ -82,7 +83,7 @@ func (w *World) start(server *Server, request *Request, load Load) *run {
 	r.request = incoming{Request: request, server: server, mainMethod: request.Method, address: request.Address}
 	r.session = w.session
 	r.world = w
-	r.tracing = w.session.Tracing
+	r.tracing = request.Traced
 	r.scope = server.Scope
 	r.method = request.Method
 	r.load = load
@@ -124,11 +125,11 @@ func (r *run) follow(o outcome, next phase) phase {
 	case failWithStatus:
 		return r.fail(o.status, o.at)
 	case redirectClient:
-		r.answer.Headers = []Header{{Name: "Location", Value: o.text.text}}
+		r.answer.Headers = locationHeader(o.text.text)
 		r.answer.LocationIsGuess = o.text.doubt != nil
 		return r.fail(o.status, o.at)
 	case redirectToFolder:
-		r.answer.Headers = []Header{{Name: "Location", Value: r.withArgs(r.uri.text + "/")}}
+		r.answer.Headers = locationHeader(r.withArgs(r.uri.text + "/"))
 		return r.fail(http.StatusMovedPermanently, o.at)
 	case redirectInternally:
 		return r.jump(o.text, o.at)
@@ -137,7 +138,7 @@ func (r *run) follow(o outcome, next phase) phase {
 }
 
 // send ends the request with a body.
-func (r *run) send(status int, source Source, content string) phase {
+func (r *run) send(status int, source sim.Source, content string) phase {
 	r.answer.Status = cmp.Or(r.errorStatus, status)
 	r.answer.Source = source
 	r.answer.Content = content
@@ -242,7 +243,7 @@ func (r *run) content() phase {
 	}
 	if slices.Contains(textHandlers, r.handler.Name()) {
 		r.note(r.handler, func() string { return message.Sprintf("%s sends the response.", r.handler.Name()) })
-		return r.send(http.StatusOK, Text, "")
+		return r.send(http.StatusOK, sim.Text, "")
 	}
 	r.note(r.handler, func() string {
 		return message.Sprintf("%s passes the request to the application, which is assumed to answer 200.", r.handler.Name())
@@ -317,7 +318,7 @@ func namesOwnTarget(at *conf.Directive) bool {
 }
 
 // DocumentRoot returns where a server's root lies on this machine, or "" if it is not here.
-func (w *World) DocumentRoot(server *Server, request *Request) string {
+func (w *World) DocumentRoot(server *Server, request *sim.Request) string {
 	r := w.start(server, request, nil)
 	r.vars.captureServerName()
 	if local := w.session.localRoot(r.vars.eval(server.root.path, server.root.at).text); local.present {

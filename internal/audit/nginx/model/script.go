@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
 	"github.com/crawlbrake/crawlbrake/internal/message"
 )
 
@@ -113,7 +114,7 @@ func (s *setStatement) apply(w rewriteStage) outcome {
 // An opaqueSet is a directive such as set_by_lua. It runs in order, as set does, and its value cannot be known.
 type opaqueSet struct {
 	variable *variable
-	doubt    *Problem
+	doubt    *sim.Problem
 }
 
 // setByModule takes a directive that sets the variable in its first argument.
@@ -157,7 +158,7 @@ func (c *compiler) returnStatement(s *Scope, d *conf.Directive) statement {
 	case isURL(d.Arg(0)):
 		return &returnStatement{d, http.StatusFound, c.complexValue(d.Arg(0))}
 	}
-	c.hide(s, Problem{At: d, Reason: message.Sprintf("The status code of this return cannot be read.")})
+	c.hide(s, sim.Problem{At: d, Reason: message.Sprintf("The status code of this return cannot be read.")})
 	return nil
 }
 
@@ -179,7 +180,7 @@ func (s *returnStatement) apply(w rewriteStage) outcome {
 	case s.status >= http.StatusBadRequest && s.text.text == "":
 		return fails(s.status, s.at)
 	}
-	return outcome{action: sendBody, status: s.status, source: Text, text: returned, at: s.at}
+	return outcome{action: sendBody, status: s.status, source: sim.Text, text: returned, at: s.at}
 }
 
 type rewriteStatement struct {

@@ -1,32 +1,17 @@
 package model
 
 import (
-	"net/netip"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
 )
-
-// A Listen is one listen directive.
-type Listen struct {
-	Address       string // "*" for all
-	Port          string // empty for a Unix socket
-	TLS           bool
-	Default       bool
-	ProxyProtocol bool
-}
-
-// IsLocal reports whether only this machine can connect, as a proxy in front would.
-func (l Listen) IsLocal() bool {
-	address, err := netip.ParseAddr(strings.Trim(l.Address, "[]"))
-	return l.Port == "" || l.Address == "localhost" || err == nil && address.IsLoopback()
-}
 
 // A port is one address and port, with the servers that share it.
 type port struct {
-	Listen
+	sim.Listen
 	names    nameTable[*Server]
 	regexes  []*Server
 	fallback *Server
@@ -56,8 +41,8 @@ func (c *compiler) serverDirective(server *Server, d *conf.Directive, name strin
 	return true
 }
 
-func parseListen(d *conf.Directive) Listen {
-	l := Listen{Address: d.Arg(0), Port: "80"}
+func parseListen(d *conf.Directive) sim.Listen {
+	l := sim.Listen{Address: d.Arg(0), Port: "80"}
 	_, err := strconv.Atoi(l.Address)
 	switch i := strings.LastIndexByte(l.Address, ':'); {
 	case strings.HasPrefix(l.Address, "unix:"):
@@ -90,7 +75,7 @@ func (c *compiler) indexServers() {
 	c.ports = map[[2]string]*port{}
 	for _, server := range c.Servers {
 		if len(server.Listens) == 0 {
-			server.Listens = []Listen{{Address: "*", Port: "80"}}
+			server.Listens = []sim.Listen{{Address: "*", Port: "80"}}
 		}
 		for _, l := range server.Listens {
 			p := c.ports[[2]string{l.Address, l.Port}]
@@ -117,7 +102,7 @@ func (c *compiler) indexServers() {
 
 // Select returns the server that answers for a host on one of the Listens,
 // and whether it names the host or is only the default.
-func (c *Config) Select(l Listen, host string) (server *Server, named bool) {
+func (c *Config) Select(l sim.Listen, host string) (server *Server, named bool) {
 	p, host := c.ports[[2]string{l.Address, l.Port}], bareHost(host)
 	if server, ok := p.names.find(host); ok {
 		return server, true
@@ -133,7 +118,7 @@ func (c *Config) Select(l Listen, host string) (server *Server, named bool) {
 // A Route is a way to reach a server.
 type Route struct {
 	Server *Server
-	Listen Listen
+	Listen sim.Listen
 	Named  bool // the server names the host, and is not just the default
 }
 
@@ -167,7 +152,7 @@ func (e *evaluator) captureServerName() {
 		return
 	}
 	for _, re := range e.request.server.regexNames {
-		matches := e.exec(re, value{text: host, from: FromHost}, e.request.server.Block)
+		matches := e.exec(re, value{text: host, from: sim.FromHost}, e.request.server.Block)
 		if matches {
 			return
 		}

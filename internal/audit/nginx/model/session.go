@@ -8,17 +8,16 @@ import (
 	"strings"
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
 )
 
 // A Session asks a Config questions, and remembers the costly parts of the
 // answers. It is not safe for concurrent use.
 type Session struct {
-	// Tracing makes each Answer list its Steps.
-	Tracing bool
 	// ExpectFiles makes Explore first try a file that it cannot see as present.
 	ExpectFiles bool
 	// Consulted holds the inputs that have decided anything since Forget.
-	Consulted Inputs
+	Consulted sim.Inputs
 
 	config      *Config
 	clientTests []clientTest
@@ -26,7 +25,7 @@ type Session struct {
 	choices     memo[*mapTable, string, choice]
 	geoLines    memo[*geo, netip.Addr, *conf.Directive]
 	accessLines memo[*Scope, netip.Addr, *conf.Directive]
-	problems    memo[*conf.Directive, problemKey, *Problem]
+	problems    memo[*conf.Directive, problemKey, *sim.Problem]
 	roots       map[string]localRoot
 	files       map[string]fs.FileMode
 	boundAt     []int // by variable id, its position in evaluator.bound
@@ -132,7 +131,7 @@ func (s *Session) HasFound(path string) bool {
 // A clientTest is a decision that may go one way for one client and another
 // way for the next.
 type clientTest interface {
-	sameFor(s *Session, a, b Client) bool
+	sameFor(s *Session, a, b sim.Client) bool
 }
 
 // Forget clears Consulted, and what Alike has learned.
@@ -140,7 +139,7 @@ func (s *Session) Forget() { s.Consulted, s.clientTests = 0, s.clientTests[:0] }
 
 // Alike reports whether every decision made since Forget would go the same way
 // for both clients. One of them can then be asked in the place of both.
-func (s *Session) Alike(a, b Client) bool {
+func (s *Session) Alike(a, b sim.Client) bool {
 	return !slices.ContainsFunc(s.clientTests, func(t clientTest) bool { return !t.sameFor(s, a, b) })
 }
 
@@ -157,13 +156,13 @@ type textTest interface {
 
 type userAgentTest struct{ textTest }
 
-func (t userAgentTest) sameFor(s *Session, a, b Client) bool {
+func (t userAgentTest) sameFor(s *Session, a, b sim.Client) bool {
 	return a.UserAgent == b.UserAgent || t.sameForTexts(s, a.UserAgent, b.UserAgent)
 }
 
 type addressTest struct{ textTest }
 
-func (t addressTest) sameFor(s *Session, a, b Client) bool {
+func (t addressTest) sameFor(s *Session, a, b sim.Client) bool {
 	return a.Address == b.Address || t.sameForTexts(s, a.Address.String(), b.Address.String())
 }
 
@@ -171,25 +170,25 @@ func (t addressTest) sameFor(s *Session, a, b Client) bool {
 func (q *inquiry) consult(subject value, test textTest) {
 	q.session.Consulted |= subject.from
 	switch {
-	case subject.from == FromUserAgent && subject.text == q.request.UserAgent && test != nil:
+	case subject.from == sim.FromUserAgent && subject.text == q.request.UserAgent && test != nil:
 		q.session.learn(userAgentTest{test})
-	case subject.from == FromAddress && subject.text == q.request.Address.String() && test != nil:
+	case subject.from == sim.FromAddress && subject.text == q.request.Address.String() && test != nil:
 		q.session.learn(addressTest{test})
-	case subject.from&(FromUserAgent|FromAddress) != 0,
-		subject.from&FromHeader != 0 && subject.text != "" && strings.Contains(subject.text, q.request.Address.String()):
+	case subject.from&(sim.FromUserAgent|sim.FromAddress) != 0,
+		subject.from&sim.FromHeader != 0 && subject.text != "" && strings.Contains(subject.text, q.request.Address.String()):
 		q.session.learn(anyDifference{})
 	}
 }
 
 func (q *inquiry) consultAddress(test clientTest) {
-	q.session.Consulted |= FromAddress
+	q.session.Consulted |= sim.FromAddress
 	q.session.learn(test)
 }
 
 // anyDifference stands for a decision that cannot be repeated on its own.
 type anyDifference struct{}
 
-func (anyDifference) sameFor(_ *Session, a, b Client) bool { return a == b }
+func (anyDifference) sameFor(_ *Session, a, b sim.Client) bool { return a == b }
 
 func (re *regex) sameForTexts(s *Session, a, b string) bool {
 	x, y := s.match(re, a), s.match(re, b)
@@ -201,6 +200,6 @@ func (m *mapTable) sameForTexts(s *Session, a, b string) bool {
 	return x == y || x != nil && y != nil && x.result == y.result
 }
 
-func (g *geo) sameFor(s *Session, a, b Client) bool {
+func (g *geo) sameFor(s *Session, a, b sim.Client) bool {
 	return a.Address == b.Address || geoValue(s.find(g, a.Address)) == geoValue(s.find(g, b.Address))
 }

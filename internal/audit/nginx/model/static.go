@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
 	"github.com/crawlbrake/crawlbrake/internal/message"
 )
 
@@ -85,7 +86,7 @@ func (s *fileStage) serve() outcome {
 		return s.refuseLink(path)
 	case mode == absent && s.hasCompressedCopy(path):
 		s.note(at, func() string { return message.Sprintf("nginx sends the compressed copy of %s.", path) })
-		return sends(http.StatusOK, File, path)
+		return sends(http.StatusOK, sim.File, path)
 	case mode == absent:
 		s.note(at, func() string { return message.Sprintf("The file %s does not exist.", path) })
 		return fails(http.StatusNotFound, at)
@@ -98,7 +99,7 @@ func (s *fileStage) serve() outcome {
 		return fails(http.StatusMethodNotAllowed, at)
 	default:
 		s.note(at, func() string { return message.Sprintf("nginx sends the file %s.", path) })
-		return sends(http.StatusOK, File, path)
+		return sends(http.StatusOK, sim.File, path)
 	}
 }
 
@@ -133,7 +134,7 @@ func (s *fileStage) folder() outcome {
 	}
 	if s.scope.autoindex && s.method != http.MethodPost {
 		s.note(s.scope.Block, message.New("autoindex lists the folder."))
-		return sends(http.StatusOK, Text, "")
+		return sends(http.StatusOK, sim.Text, "")
 	}
 	s.note(at, message.New("The folder has no index file, so the status is 403."))
 	return fails(http.StatusForbidden, at)

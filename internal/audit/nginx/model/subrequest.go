@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
 	"github.com/crawlbrake/crawlbrake/internal/message"
 )
 
@@ -25,11 +26,11 @@ func (r *run) askService(at *conf.Directive) (status int) {
 
 func (r *run) askOtherService(at *conf.Directive) int {
 	status, source, _ := r.runSubrequest(at)
-	if source != Backend {
+	if source != sim.Backend {
 		return status
 	}
-	claim := Claim{kind: serviceRefuses, subject: at.Arg(0)}
-	refuses := r.world.assume(Assumption{Claim: claim, Doubt: r.session.problem(at, otherService, "")})
+	claim := sim.Claim{Kind: sim.ServiceRefuses, Subject: at.Arg(0)}
+	refuses := r.world.Assume(sim.Assumption{Claim: claim, Doubt: r.session.problem(at, otherService, "")})
 	if refuses {
 		return http.StatusUnauthorized
 	}
@@ -43,7 +44,7 @@ func (r *run) askCrawlbrake(at *conf.Directive) int {
 	switch {
 	case !end.InSnippet():
 		r.answer.QuestionLost = at
-	case source != Backend:
+	case source != sim.Backend:
 	case r.crawlbrakeRefuses:
 		status = http.StatusUnauthorized
 		r.vars.upstreamHeaders = crawlbrakeRefusal
@@ -66,7 +67,7 @@ func (r *run) askCrawlbrake(at *conf.Directive) int {
 
 // runSubrequest returns how and where an auth_request's subrequest ends.
 // It takes the same phases as its request and shares its variables, but has a route and captures of its own.
-func (r *run) runSubrequest(at *conf.Directive) (status int, source Source, end *Scope) {
+func (r *run) runSubrequest(at *conf.Directive) (status int, source sim.Source, end *Scope) {
 	main, mainCaptures, before := r.routing, r.vars.captures, *r.answer
 	r.vars.captures = captures{}
 	r.routing = routing{

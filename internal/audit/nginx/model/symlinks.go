@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
 	"github.com/crawlbrake/crawlbrake/internal/message"
 )
 
@@ -72,7 +73,8 @@ func (f *fileFinder) refusesLink(path string) bool {
 	if rule.isStrict() {
 		return true
 	}
-	return f.world.assume(Assumption{Claim: Claim{kind: ownersDiffer, subject: path}, Doubt: f.session.problem(rule.at, linkOwner, path)})
+	return f.world.Assume(sim.Assumption{Claim: sim.Claim{Kind: sim.OwnersDiffer, Subject: path},
+		Doubt: f.session.problem(rule.at, linkOwner, path)})
 }
 
 func (s *fileStage) refuseLink(path string) outcome {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
 	"github.com/crawlbrake/crawlbrake/internal/message"
 )
 
@@ -61,8 +62,9 @@ func (c *compiler) tengineOnly(d *conf.Directive, reason string) {
 	case eitherDialect:
 		isNoted := slices.ContainsFunc(c.HTTP.Gaps, func(gap Gap) bool { return gap.At == d })
 		if !isNoted {
-			problem := Problem{At: d, Reason: message.Join(message.Sprintf("Only Tengine accepts this line, and the config does not show "+
-				"that the server is Tengine. crawlbrake reads the line as Tengine does, but nginx would not start."), reason)}
+			problem := sim.Problem{At: d, Reason: message.Join(
+				message.Sprintf("Only Tengine accepts this line, and the config does not show "+
+					"that the server is Tengine. crawlbrake reads the line as Tengine does, but nginx would not start."), reason)}
 			c.HTTP.Gaps = append(c.HTTP.Gaps, Gap{problem, HiddenConfig})
 		}
 	}
@@ -95,7 +97,7 @@ func (c *compiler) whitelist(d *conf.Directive) *condition {
 
 // isWhitelisted reports whether limit_req_whitelist frees the request from every limit_req.
 func (l *limitStage) isWhitelisted() bool {
-	cond, limits := l.scope.whitelist, l.scope.Limiters[Requests].Items
+	cond, limits := l.scope.whitelist, l.scope.Limiters[sim.Requests].Items
 	if cond == nil || len(limits) == 0 {
 		return false
 	}

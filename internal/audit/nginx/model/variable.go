@@ -5,29 +5,15 @@ import (
 	"strings"
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
 	"github.com/crawlbrake/crawlbrake/internal/message"
-)
-
-// Inputs is a set of the request's properties that text was made from.
-type Inputs uint8
-
-// The properties that differ between clients, or between ways to reach a site.
-const (
-	FromAddress Inputs = 1 << iota
-	FromUserAgent
-	FromHeader // any other header that the client writes
-	FromHost
-	FromPort
-	FromUnknown // something that the model cannot evaluate
-
-	FromClient = FromAddress | FromUserAgent | FromHeader
 )
 
 // A value is the text of a variable or of a string with variables in it.
 type value struct {
 	text  string
-	from  Inputs
-	doubt *Problem // set if part of the text cannot be known
+	from  sim.Inputs
+	doubt *sim.Problem // set if part of the text cannot be known
 }
 
 // A variable is one $name. A config may define it in several ways at once.
@@ -38,9 +24,9 @@ type variable struct {
 	builtin  *builtin
 	mapped   *mapTable
 	geo      *geo
-	opaque   *Problem // set by code that the model cannot run
-	assigned bool     // by set
-	captured bool     // by a named group
+	opaque   *sim.Problem // set by code that the model cannot run
+	assigned bool         // by set
+	captured bool         // by a named group
 
 	// tested holds the values that a map or an if looks for in it.
 	tested   []testedValue
@@ -69,9 +55,9 @@ func (c *compiler) opaque(d *conf.Directive, name, setter string) {
 	c.variable(strings.TrimPrefix(name, "$")).opaque = setByModuleProblem(d, name, setter)
 }
 
-func setByModuleProblem(d *conf.Directive, name, setter string) *Problem {
-	return &Problem{At: d, Reason: message.Sprintf("The variable %s is set by %s, which crawlbrake cannot evaluate.",
-		name, setter), subject: name}
+func setByModuleProblem(d *conf.Directive, name, setter string) *sim.Problem {
+	return &sim.Problem{At: d, Reason: message.Sprintf("The variable %s is set by %s, which crawlbrake cannot evaluate.",
+		name, setter), Subject: name}
 }
 
 // HasVariable reports whether the configuration defines or reads a variable, whose name is in lower case.

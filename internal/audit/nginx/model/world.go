@@ -1,25 +1,18 @@
 package model
 
-import "slices"
+import "github.com/crawlbrake/crawlbrake/internal/audit/sim"
 
-// MaxWorlds bounds the combinations of assumptions that Explore tries.
-const MaxWorlds = 256
-
-// A World is one consistent set of assumptions. Requests made in it add to it.
+// A World asks one session under one set of assumptions.
 type World struct {
-	Assumed []Assumption
+	*sim.World
 	// Meter, if set, is asked in place of the Load.
 	Meter Meter
 	// EndDryRuns makes each limit refuse, as if its dry run were off.
 	EndDryRuns bool
 	Trouble
-	session   *Session
-	leader    *World
-	positions map[Claim]int // in Assumed, once that is long
-}
 
-// Follow makes the world share the assumptions of another, which may be one of a different config.
-func (w *World) Follow(leader *World) { w.leader = leader }
+	session *Session
+}
 
 // Trouble is what goes wrong behind nginx. In the zero value, nothing does.
 type Trouble struct {
@@ -30,64 +23,18 @@ type Trouble struct {
 	ErrorPagesMissing bool // the files that error pages name do not exist
 }
 
-// assume returns whether a claim holds. A new claim takes the value in a.Holds.
-func (w *World) assume(a Assumption) bool {
-	if w.leader != nil {
-		return w.leader.assume(a)
-	}
-	if i := w.position(a.Claim); i >= 0 {
-		known := &w.Assumed[i]
-		known.Requested = known.Requested && a.Requested
-		return known.Holds
-	}
-	w.Assumed = append(w.Assumed, a)
-	return a.Holds
-}
-
-// position returns the index of a claim in Assumed, or -1.
-func (w *World) position(claim Claim) int {
-	if len(w.Assumed) < minIndexed {
-		return slices.IndexFunc(w.Assumed, func(a Assumption) bool { return a.Claim == claim })
-	}
-	if w.positions == nil {
-		w.positions = map[Claim]int{}
-	}
-	for i := len(w.positions); i < len(w.Assumed); i++ {
-		w.positions[w.Assumed[i].Claim] = i
-	}
-	if i, ok := w.positions[claim]; ok {
-		return i
-	}
-	return -1
-}
+// In returns the session's view of a world.
+func (s *Session) In(w *sim.World) *World { return &World{World: w, session: s} }
 
 // Assuming returns a world in which each further unknown falls the likelier way.
-func (s *Session) Assuming(given []Assumption) *World {
-	return &World{Assumed: slices.Clone(given), session: s}
+func (s *Session) Assuming(given []sim.Assumption) *World { return s.In(sim.Assuming(given)) }
+
+// Explore is sim.Explore for this session.
+func (s *Session) Explore(given []sim.Assumption, ask func(*World)) (complete bool) {
+	return sim.Explore(given, func(w *sim.World) { ask(s.In(w)) })
 }
 
-// Explore calls ask once for each way that the unknowns it meets can fall,
-// beyond those that are given. It returns false if it stopped at MaxWorlds.
-//
-// Which unknowns a request meets depends on how the earlier ones fell, so they cannot be listed beforehand.
-// Each run takes the likelier side of every new unknown, and queues one more world for each, with that one reversed.
-// Unknowns are taken to be independent, so a world may combine two that no real server has together.
-func (s *Session) Explore(given []Assumption, ask func(*World)) (complete bool) {
-	pending := [][]Assumption{given}
-	for tried := 0; len(pending) > 0; tried++ {
-		if tried == MaxWorlds {
-			return false
-		}
-		fixed := pending[0]
-		w := s.Assuming(fixed)
-		pending = pending[1:]
-		ask(w)
-		// One world past the bound is enough to show that the search is not complete.
-		for i := len(fixed); i < len(w.Assumed) && tried+len(pending) < MaxWorlds; i++ {
-			other := slices.Clone(w.Assumed[:i+1])
-			other[i].Holds = !other[i].Holds
-			pending = append(pending, other)
-		}
-	}
-	return true
+// IsPlaceholderMatch reports whether an assumption is that a placeholder is filled in so as to match a text.
+func IsPlaceholderMatch(a sim.Assumption) bool {
+	return a.Holds && a.Claim.Kind == sim.RegexMatches && a.Doubt.Cause == hasPlaceholder
 }

@@ -1,0 +1,128 @@
+// Package pattern runs the regexes of a config, and works out which paths and addresses they match.
+package pattern
+
+import (
+	"errors"
+	"runtime"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/dlclark/regexp2/v2"
+
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
+	"github.com/crawlbrake/crawlbrake/internal/errtext"
+	"github.com/crawlbrake/crawlbrake/internal/message"
+)
+
+const timeLimit = 250 * time.Millisecond
+
+// ErrTimeout is the error of a regex that once ran past its time limit. The next match would take as long.
+var ErrTimeout = errtext.New("regex timed out")
+
+// A Regex is a PCRE pattern. It is compiled on first use, since a block list may hold thousands.
+type Regex struct {
+	Text       string
+	IgnoreCase bool
+
+	once     sync.Once
+	compiled *regexp2.Regexp
+	err      error
+	timedOut atomic.Bool
+	found    map[string][]string // by subject
+}
+
+// New returns a Regex.
+func New(text string, ignoreCase bool) *Regex { return &Regex{Text: text, IgnoreCase: ignoreCase} }
+
+func (re *Regex) compile() {
+	// RE2 mode has PCRE's POSIX classes, (?P<name>) and lenient escapes.
+	options := []regexp2.CompileOption{regexp2.RE2, regexp2.OptionMaintainCaptureOrder()}
+	if re.IgnoreCase {
+		options = append(options, regexp2.IgnoreCase)
+	}
+	re.compiled, re.err = regexp2.Compile(pcreDollars(re.Text), options...)
+	// The library's clock is a goroutine. WebAssembly has one thread, so the clock would miss a slow match, and
+	// could blame a quick one for the time that other work took. The browser page has a button to stop instead.
+	if re.err == nil && runtime.GOARCH != "wasm" {
+		re.compiled.MatchTimeout = timeLimit
+	}
+}
+
+// Find returns the first match, or nil. With an error, it is not known whether the regex matches. It is safe for concurrent use.
+func (re *Regex) Find(subject string) (*regexp2.Match, error) {
+	re.once.Do(re.compile)
+	if re.err != nil {
+		return nil, re.err
+	}
+	if re.timedOut.Load() {
+		return nil, ErrTimeout
+	}
+	m, err := re.compiled.FindStringMatch(subject)
+	if err != nil {
+		re.timedOut.Store(true)
+		return nil, ErrTimeout
+	}
+	return m, nil
+}
+
+// GroupNames returns the names of the groups of a regex that has matched.
+func (re *Regex) GroupNames() []string { return re.compiled.GetGroupNames() }
+
+// maxFound bounds the subjects that one regex remembers.
+const maxFound = 1 << 10
+
+// Groups returns the match and its groups, or nil. If the regex cannot be run, the world settles whether it matches.
+// It remembers its results, so it is not safe for concurrent use.
+func (re *Regex) Groups(w *sim.World, at sim.Line, subject string) []string {
+	if groups, known := re.found[subject]; known {
+		return groups
+	}
+	m, err := re.Find(subject)
+	if err != nil {
+		doubt := &sim.Problem{At: at, Reason: WhyUnknown(re.Text, err)}
+		if w.Assume(sim.Assumption{Claim: sim.Claim{Kind: sim.RegexMatches, Subject: re.Text, Object: subject}, Doubt: doubt}) {
+			return []string{subject}
+		}
+		return nil
+	}
+	var groups []string
+	if m != nil {
+		for _, group := range m.Groups() {
+			groups = append(groups, group.String())
+		}
+	}
+	if re.found == nil || len(re.found) == maxFound {
+		re.found = map[string][]string{}
+	}
+	re.found[subject] = groups
+	return groups
+}
+
+// WhyUnknown words an error of Find.
+func WhyUnknown(text string, err error) string {
+	if errors.Is(err, ErrTimeout) {
+		return message.Sprintf("The regex %s ran past its time limit.", text)
+	}
+	return message.Sprintf("crawlbrake cannot compile the regex %s.", text)
+}
+
+// pcreDollars makes "$" match before a final line feed too, as it does in PCRE.
+func pcreDollars(pattern string) string {
+	var out strings.Builder
+	inClass := false
+	for i := 0; i < len(pattern); i++ {
+		switch c := pattern[i]; {
+		case c == '\\' && i+1 < len(pattern):
+			out.WriteString(pattern[i : i+2])
+			i++
+		case c == '$' && !inClass:
+			out.WriteString(`(?=\n?\z)`)
+		default:
+			inClass = c == '[' || inClass && (c != ']' || pattern[i-1] == ':')
+			out.WriteByte(c)
+		}
+	}
+	return out.String()
+}

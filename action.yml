@@ -1,5 +1,5 @@
 name: crawlbrake
-description: Check what an nginx config tells search crawlers when its rate limits are full
+description: Check what a web server's config tells search crawlers when its rate limits are full
 inputs:
   config:
     description: The configs to check, one path on each line

@@ -9,7 +9,7 @@ import (
 	"github.com/crawlbrake/crawlbrake/internal/report/view"
 )
 
-// Trace prints one request's way through nginx.
+// Trace prints one request's way through a server.
 func (p *Printer) Trace(result *trace.Result) {
 	v := view.NewTrace(result)
 	p.line(bold, v.Title)

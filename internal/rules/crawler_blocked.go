@@ -132,8 +132,11 @@ func (o *Observation) gateRemedy() message.Message {
 	case g.SparesVisitors:
 		return o.edit(LetIn)
 	case g.Tests.Has(gate.Referer | gate.Cookie | gate.Language):
-		return message.New(`Serve pages to a request that has no Referer, no cookie and no Accept-Language. ` +
-			`For valid_referers, add "none".`)
+		serve := message.New("Serve pages to a request that has no Referer, no cookie and no Accept-Language.")
+		if o.Server.MayBeNginx() {
+			return message.Then(serve, message.New(`For valid_referers, add "none".`))
+		}
+		return serve
 	case g.Tests.Has(gate.Address):
 		return message.New("Add the search crawlers' published IP ranges to the list. " +
 			"If the site is meant to be private, silence the finding with a comment.")

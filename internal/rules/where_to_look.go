@@ -8,6 +8,14 @@ import (
 // WhereLimited says where a server other than nginx keeps its limits.
 func WhereLimited(server webserver.Kind) string {
 	switch server {
+	case webserver.Apache, webserver.HAProxy, webserver.Traefik, webserver.Caddy:
+		return message.Join(settingsToSee(server), message.Sprintf(`"crawlbrake check" reads this server's config.`))
+	}
+	return settingsToSee(server)
+}
+
+func settingsToSee(server webserver.Kind) string {
+	switch server {
 	case webserver.Apache:
 		return message.Sprintf("In Apache, look at mod_evasive, mod_qos and ModSecurity, and at the backend.")
 	case webserver.LiteSpeed:

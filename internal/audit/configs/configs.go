@@ -40,6 +40,8 @@ type Options struct {
 	Server string
 }
 
+func (o Options) includes(kind webserver.Kind) bool { return o.Server == "" || o.Server == idOf(kind) }
+
 // A Set gathers what the user named. The files of one server are read together, once all are known.
 type Set struct {
 	options Options
@@ -106,7 +108,7 @@ type nginxLoader func(conf.Options) (*conf.Config, error)
 
 func (s *Set) addFile(f *source.File, load nginxLoader) error {
 	server := s.claimant(f)
-	if i := slices.IndexFunc(servers, s.isChosen); s.options.Server != "" && i >= 0 {
+	if i := slices.IndexFunc(servers, func(server *sim.Server) bool { return idOf(server.Kind) == s.options.Server }); i >= 0 {
 		server = servers[i]
 	}
 	if server == nil {
@@ -119,15 +121,14 @@ func (s *Set) addFile(f *source.File, load nginxLoader) error {
 	return nil
 }
 
-func (s *Set) isChosen(server *sim.Server) bool {
-	return s.options.Server == "" || s.options.Server == idOf(server.Kind)
-}
-
 // claimant returns nil for a file that is left to nginx.
 func (s *Set) claimant(f *source.File) *sim.Server {
 	name := source.WithoutTemplateSuffix(filepath.Base(f.Path))
+	if conf.IsDump(f.Text) {
+		return nil
+	}
 	for _, server := range servers {
-		if s.isChosen(server) && !conf.IsDump(f.Text) && server.Claims(name, f) {
+		if s.options.includes(server.Kind) && server.Claims(name, f) {
 			return server
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
 	"github.com/crawlbrake/crawlbrake/internal/audit/sim/source"
 	"github.com/crawlbrake/crawlbrake/internal/errtext"
+	"github.com/crawlbrake/crawlbrake/internal/web/webserver"
 )
 
 // maxSniffed is how much of a file may show whose it is.
@@ -44,7 +45,7 @@ func (s *Set) addFolder(folder string, load nginxLoader) error {
 		return err
 	}
 	hasOthers := len(s.claimed) > before
-	if s.options.Server != "" && slices.ContainsFunc(servers, s.isChosen) {
+	if !s.options.includes(webserver.Nginx) {
 		if !hasOthers {
 			return errtext.Errorf("found no config for --server %s in %s; name the file itself", s.options.Server, folder)
 		}

@@ -1,6 +1,7 @@
 package configs
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -108,25 +109,23 @@ func (s *Set) One(host string) (one sim.Model, notices []string, err error) {
 	return models[0], slices.Concat(own, notices), err
 }
 
-// Discover returns the main files that exist in the usual places, likeliest first. Other servers count only if there is no nginx.
+// Discover returns the main files that exist in the usual places, likeliest first. Those of nginx come before all others.
 func Discover(options Options) (found []string, err error) {
-	if options.Server == "" || options.Server == idOf(webserver.Nginx) {
-		if found, err = conf.Discover(options.Mappings); err == nil {
-			return found, nil
-		}
+	if options.includes(webserver.Nginx) {
+		found, err = conf.Discover(options.Mappings)
 	}
-	for _, server := range slices.DeleteFunc(slices.Clone(servers),
-		func(server *sim.Server) bool { return !New(options).isChosen(server) }) {
+	for _, server := range servers {
+		if !options.includes(server.Kind) {
+			continue
+		}
 		for _, place := range server.UsualPlaces {
 			path, _ := source.Map(options.Mappings, place)
 			if _, err := options.Files().Stat(path); err == nil {
 				found = append(found, path)
 			}
 		}
-		if err == nil {
-			err = errtext.Errorf("found no config of %s; name a file or a folder. Looked for:\n  %s",
-				server.Kind.String(), strings.Join(server.UsualPlaces, "\n  "))
-		}
+		err = cmp.Or(err, errtext.Errorf("found no config of %s; name a file or a folder. Looked for:\n  %s",
+			server.Kind.String(), strings.Join(server.UsualPlaces, "\n  ")))
 	}
 	if len(found) > 0 {
 		return found, nil

@@ -75,8 +75,9 @@ type Step struct {
 
 // Filled is one zone, as the repeated requests left it.
 type Filled struct {
-	Zone     string `json:"zone"`
-	Requests int    `json:"requests"`
+	Zone string `json:"zone"` // empty unless the server names its zones
+	rules.Place
+	Requests int `json:"requests"`
 }
 
 // Run traces a request.
@@ -156,7 +157,7 @@ func (r *Result) add(w *sim.World, idle, saturated *sim.Answer, load sim.Load, s
 		r.Steps.Idle = steps(idle, site)
 		r.Steps.Saturated = steps(saturated, site)
 		for _, use := range load {
-			r.Filled = append(r.Filled, Filled{cmp.Or(use.Zone.Name, sim.Locate(use.Zone.At).String()), use.Requests})
+			r.Filled = append(r.Filled, filledOf(use))
 		}
 	case !answers.equal(r.Answers) && !slices.ContainsFunc(r.Alternatives, answers.equal):
 		r.Alternatives = append(r.Alternatives, answers)
@@ -170,6 +171,14 @@ func (r *Result) add(w *sim.World, idle, saturated *sim.Answer, load sim.Load, s
 			r.addUnknown(&problem)
 		}
 	}
+}
+
+func filledOf(use sim.Use) Filled {
+	filled := Filled{Zone: use.Zone.Name, Requests: use.Requests}
+	if filled.Zone == "" {
+		filled.Place = sim.Locate(use.Zone.At)
+	}
+	return filled
 }
 
 func (a Answers) equal(b Answers) bool {

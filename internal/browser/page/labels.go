@@ -4,10 +4,10 @@ import "github.com/crawlbrake/crawlbrake/internal/message"
 
 // labels are the page's own sentences, by the names that its scripts use.
 var labels = map[string]message.Message{
-	"title":   message.New("crawlbrake: check an nginx config"),
+	"title":   message.New("crawlbrake: check a web server's config"),
 	"heading": message.New("Does your rate limit shut out search crawlers?"),
 	"lead": message.New("When a limit refuses robots.txt, Google can stop crawling the whole site. " +
-		"Paste your nginx config to see what crawlers get, and how to fix it."),
+		"Paste your config to see what crawlers get, and how to fix it."),
 	"private": message.New("Your config stays on this device. " +
 		"This page makes no network request, and its Content-Security-Policy forbids any."),
 	"options": message.New("Advice that names an option, such as --robots, is for the crawlbrake command. This page has no such options."),
@@ -17,7 +17,7 @@ var labels = map[string]message.Message{
 	"baotaExample": message.New("BaoTa panel"),
 	"busyExample":  message.New("A “server busy” page"),
 	"botsExample":  message.New("A list of bots"),
-	"config":       message.New("nginx config"),
+	"config":       message.New("Config of nginx, Apache, Caddy, HAProxy or Traefik"),
 	"clear":        message.New("Clear"),
 	"undo":         message.New("Bring back my config"),
 	"remove":       message.New("Remove"),

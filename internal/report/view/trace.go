@@ -8,7 +8,7 @@ import (
 	"github.com/crawlbrake/crawlbrake/internal/rules"
 )
 
-// A Trace is one request's way through nginx.
+// A Trace is one request's way through a server.
 type Trace struct {
 	Title        string  `json:"title"`
 	UserAgent    string  `json:"userAgent"`
@@ -26,7 +26,7 @@ type Pass struct {
 	Steps   []Step   `json:"steps,omitempty"`
 }
 
-// A Step is one thing that nginx does.
+// A Step is one thing that the server does.
 type Step struct {
 	Place string `json:"place"`
 	Text  string `json:"text"`
@@ -96,9 +96,14 @@ func saturatedSummary(answer trace.Saturated) string {
 // describeLoad says what the zones hold when the request arrives, and what comes of a refusal.
 func describeLoad(result *trace.Result) (sentences []string) {
 	if len(result.Filled) == 0 {
-		return []string{message.Sprintf("No zone counts requests for %s, so repeating them changes nothing.", result.Asked.After)}
+		return []string{message.Sprintf("No limit counts requests for %s, so repeating them changes nothing.", result.Asked.After)}
 	}
 	for _, filled := range result.Filled {
+		if filled.Zone == "" {
+			sentences = append(sentences, message.Plural("The counter at %s holds %d earlier request for %s.",
+				"The counter at %s holds %d earlier requests for %s.", filled.String(), filled.Requests, result.Asked.After))
+			continue
+		}
 		sentences = append(sentences,
 			message.Plural("Zone %s holds %d earlier request for %s.",
 				"Zone %s holds %d earlier requests for %s.", filled.Zone, filled.Requests, result.Asked.After))

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/logs/analyse"
+	"github.com/crawlbrake/crawlbrake/internal/testutil/crawlertest"
 	"github.com/crawlbrake/crawlbrake/internal/web/robots"
 )
 
@@ -69,6 +70,22 @@ func TestCausesAreToldApart(t *testing.T) {
 	expectHealth(t, setting{}, cases)
 }
 
+// Until DNS has shown the impostor, its failures make those of three visitors look like a site that is down.
+func TestADowntimeThatIsWithdrawnHidesNothing(t *testing.T) {
+	dns := crawlertest.ServeDNS(t, crawlertest.Zone{Reverse: map[string][]string{impostor.address: {"vps.example"}}})
+	log := claiming("Baiduspider", impostor.address).repeats(0, time.Minute, time.Second, "/#", 500) + google.gets(0, "/a", 503)
+	for i := range 3 {
+		log += actor{address: fmt.Sprint("192.0.2.", i), agent: visitor.agent}.gets(0, "/", 500)
+	}
+	expect(t, "outcome", outcome(setting{dns: dns}.analyseLog(t, log)), "e:crawler-refused")
+}
+
+func TestAHostThatWasServedBeforeSinceIsNotMadeUp(t *testing.T) {
+	shop := visitor.on("shop.example")
+	r := setting{since: epoch.Add(2 * day)}.analyseLog(t, sixVisitors(shop, 0, 2, 200), sixVisitors(shop, 2, 4, 502))
+	expect(t, "outcome", outcome(r), "e:site-down")
+}
+
 func TestAnOutageThatGoesOnIsOpen(t *testing.T) {
 	o := analyseLog(t, google.repeats(0, 4*day, 6*hour, "/robots.txt", 500)).Outages[0]
 	expect(t, "the outage", fmt.Sprint(o.EndedBy, " ", o.LastFailure.Sub(epoch)), "open 96h0m0s")
@@ -121,6 +138,15 @@ func TestManySmallHostsAreAlsoJudgedTogether(t *testing.T) {
 	}
 	expect(t, "a stop", outcome(analyseLog(t, stopped.String())), "e:crawl-dropped")
 	expect(t, "failures", outcome(analyseLog(t, failing.String())), "e:crawler-errors")
+}
+
+// The same holds for logs whose names do not show that they are rotations, such as november.log and december.log.
+func TestAFallBetweenTwoSitesThatFollowEachOtherIsFound(t *testing.T) {
+	site := func(host string, from, to, crawl int) string {
+		return visitor.on(host).daily(from, to, 48, 200) + google.on(host).daily(from, to, crawl, 200)
+	}
+	expect(t, "a fall", outcome(analyseLog(t, site("old.example", 0, 14, 200), site("new.example", 14, 28, 24))), "w:crawl-dropped")
+	expect(t, "a shorter log", outcome(analyseLog(t, site("a.example", 0, 14, 200), site("b.example", 0, 28, 24))), "")
 }
 
 func TestMadeUpHostsDoNotCrowdOutASite(t *testing.T) {

@@ -2,6 +2,7 @@ package analyse
 
 import (
 	"cmp"
+	"maps"
 	"math/bits"
 	"net/http"
 	"slices"
@@ -80,13 +81,13 @@ type downtime struct {
 func (s *siteStats) downtimes(isLogName bool) (found []downtime) {
 	var open downtime
 	var sum health
-	wasServed := isLogName
 	end := func(before int64, isOngoing bool) {
 		v := &open.visits
 		v.Clients = shareOf(sum.failedClients, sum.servedClients)
 		v.Paths = shareOf(sum.failedPaths, sum.servedPaths)
 		v.Failures = int(sum.failures)
 		v.HomeFailed = sum.homeFailed
+		v.MayBeMadeUp = !isLogName && !s.wasServed && len(s.crawlers) == 0
 		v.Period.IsOngoing = isOngoing
 		slices.Sort(v.Statuses)
 		open.before = before
@@ -97,7 +98,6 @@ func (s *siteStats) downtimes(isLogName bool) (found []downtime) {
 	for number, day := range s.traffic.All() {
 		for i := range day.hours {
 			hour, start := &day.hours[i], number*dayMillis+int64(i)*hourMillis
-			wasServed = wasServed || hour.servedClients != 0
 			if hour.failures > 0 && shareOf(hour.failedClients, hour.servedClients).IsNearlyAll() {
 				sum.merge(hour.health)
 				open.visits.Period.First = cmp.Or(open.visits.Period.First, instant(start))
@@ -111,14 +111,18 @@ func (s *siteStats) downtimes(isLogName bool) (found []downtime) {
 		}
 	}
 	end(1<<62, true)
-	for i := range found {
-		found[i].visits.MayBeMadeUp = !wasServed && len(s.crawlers) == 0
-	}
 	return found
 }
 
 // downtimes are those of each site, by its name.
 type downtimes map[string][]downtime
+
+// equal reports whether both explain the same requests.
+func (d downtimes) equal(other downtimes) bool {
+	return maps.EqualFunc(d, other, func(a, b []downtime) bool {
+		return slices.EqualFunc(a, b, func(a, b downtime) bool { return a.after == b.after && a.before == b.before })
+	})
+}
 
 // explain reports whether a request failed as everyone's did at that time. A limiter's answers stay the limiter's.
 func (d downtimes) explain(site string, r *accesslog.Record) bool {

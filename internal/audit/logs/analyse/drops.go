@@ -35,7 +35,8 @@ type trends struct {
 	crawls    []*crawl
 }
 
-// findTrends looks at each site alone. It looks at their sum only for a crawler that is too seldom on each to show a fall.
+// findTrends looks at each site alone. It looks at their sum only where no one site could show a crawler's fall:
+// the crawler is too seldom on each, or each has only a part of the days.
 func findTrends(counts *logCounts) *trends {
 	t := new(trends)
 	for _, site := range counts.stats.sortedSites() {
@@ -43,8 +44,11 @@ func findTrends(counts *logCounts) *trends {
 	}
 	if len(counts.stats.sites) > 1 {
 		whole := counts.stats.whole
+		days := findWholeDays(whole)
 		t.addSite(counts, whole, slices.DeleteFunc(slices.Collect(maps.Keys(whole.days)), func(id crawlerID) bool {
-			return slices.ContainsFunc(t.crawls, func(c *crawl) bool { return c.crawlerID == id && (c.drop != nil || c.canShowFall()) })
+			return slices.ContainsFunc(t.crawls, func(c *crawl) bool {
+				return c.crawlerID == id && (c.drop != nil || c.canShowFall() && c.spans(days))
+			})
 		}))
 	}
 	return t
@@ -73,6 +77,11 @@ func (t *trends) addSite(counts *logCounts, site *siteStats, ids []crawlerID) {
 }
 
 func (c *crawl) canShowFall() bool { return trend.Median(c.requests) >= trend.LeastRate }
+
+// spans reports whether a crawl that has days lasts from the first of some days to the last.
+func (c *crawl) spans(days []wholeDay) bool {
+	return len(days) == 0 || !c.days[0].start.After(days[0].start) && !c.days[len(c.days)-1].start.Before(days[len(days)-1].start)
+}
 
 func (t *trends) isTooShort() bool { return t.wholeDays < trend.DaysForFall }
 
@@ -119,7 +128,6 @@ func (c *crawl) describeDrop(fall trend.Change) {
 	}
 	c.drop = &logrules.Drop{Trend: logrules.TrendOf(dates, fall), Trouble: c.troubleAt(fall)}
 	c.drop.Since = c.startOf(fall)
-	c.drop.HasStopped = fall.HasStopped()
 	// Most edits of robots.txt are harmless, so one explains a fall but does not help to prove it.
 	var edited time.Time
 	c.drop.RobotsSize, edited = c.robotsChange(fall)

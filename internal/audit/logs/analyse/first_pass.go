@@ -38,15 +38,11 @@ func countLog(ctx context.Context, log *accesslog.Log, identifier *Identifier, o
 		outcomesChanged := rejections.Settle()
 		identitiesChanged := identifier.Settle(ctx)
 		needed, hasOverflowed := c.neededMerge(merged)
-		isDownNew := len(c.down) > 0 && len(down) == 0
-		if !identitiesChanged && !outcomesChanged && !hasOverflowed && !isDownNew {
+		if !identitiesChanged && !outcomesChanged && !hasOverflowed && down.equal(c.down) {
 			return c, nil
 		}
 		merged = needed
 		down = c.down
-		if hasOverflowed {
-			down = nil // they were found in a part of the log
-		}
 	}
 }
 

@@ -19,6 +19,8 @@ type siteStats struct {
 	traffic  *bounded.Latest[trafficDay]
 	days     map[crawlerID]*crawlerDays
 	crawlers []crawlerStats // in the order of byCrawler; set once all is counted
+	// wasServed is set if anyone got a page, also before Options.Since.
+	wasServed bool
 }
 
 type trafficDay struct {
@@ -130,7 +132,7 @@ func (c *logCounts) hourRuns(records []accesslog.Record, claims []Claim) (runs [
 		} else if claim == nil {
 			run.people++
 		}
-		if !isEarlier && (claim == nil || isSearch) {
+		if claim == nil || isSearch {
 			run.add(r, claim == nil)
 		}
 	}
@@ -151,12 +153,15 @@ func (l *logStats) addHours(runs []hourRun) {
 
 func (s *siteStats) addHour(run *hourRun) (isNewDay bool) {
 	known := s.traffic.Len()
+	s.wasServed = s.wasServed || run.servedClients != 0
 	if day := s.traffic.At(run.start / dayMillis); day != nil {
 		hour := &day.hours[hourOfDay(run.start)]
 		hour.requests += run.requests
 		hour.search += run.search
-		hour.merge(run.health)
 		day.people += run.people
+		if !run.isEarlier {
+			hour.merge(run.health)
+		}
 	}
 	return s.traffic.Len() > known
 }

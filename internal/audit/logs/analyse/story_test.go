@@ -65,6 +65,7 @@ type setting struct {
 	later        time.Duration
 	threeEngines bool // those that --crawlers has by default, in place of Googlebot alone
 	robots       *robots.File
+	since        time.Time
 }
 
 func (s setting) analyseLog(t *testing.T, lines ...string) *analyse.Report {
@@ -87,7 +88,7 @@ func (s setting) analyseLog(t *testing.T, lines ...string) *analyse.Report {
 	}
 	defer log.Close()
 	report, err := analyse.Analyse(t.Context(), log, analyse.NewIdentifier(verifier, clients, epoch.Add(30*day+s.later)),
-		analyse.Options{Engines: s.engines(), Robots: s.robots})
+		analyse.Options{Engines: s.engines(), Robots: s.robots, Since: s.since})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/crawlbrake/crawlbrake/internal/rules"
 )
 
 var firstDay = time.Date(2026, 9, 1, 0, 0, 0, 0, time.UTC)
@@ -142,6 +144,13 @@ func TestAnExportAlone(t *testing.T) {
 		if got, text := outcome(Compare(export, nil)); got != c.want || !strings.Contains(text, c.says) {
 			t.Errorf("%s: got %q: %s\nwant %q: %s", name, got, text, c.want, c.says)
 		}
+	}
+}
+
+func TestAStopInTheExportIsAnError(t *testing.T) {
+	export, _ := site{perHour: func(h int) int { return 40 - 40*(h/(24*60)) }}.build()
+	if r := Compare(export, nil); !r.Reaches(rules.Error) {
+		t.Errorf("got %+v", r.Findings)
 	}
 }
 

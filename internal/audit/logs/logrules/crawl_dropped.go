@@ -1,6 +1,7 @@
 package logrules
 
 import (
+	"github.com/crawlbrake/crawlbrake/internal/audit/logs/trend"
 	"github.com/crawlbrake/crawlbrake/internal/message"
 	"github.com/crawlbrake/crawlbrake/internal/rules"
 )
@@ -28,7 +29,6 @@ type Drop struct {
 	rules.Scene
 	Trend
 	Trouble
-	HasStopped bool
 	// NewClient names a heavy client that came, and NewClientRequests counts its requests in one day.
 	NewClient         string
 	NewClientRequests int
@@ -76,7 +76,8 @@ func judgeCrawlDropped(rule *rules.Rule, drop *Drop) *rules.Fault {
 		fault.Remedy = message.New("First mend what went wrong at that time. " +
 			"A crawl climbs back gradually once the answers are good and fast again.")
 	}
-	if (!drop.HasStopped || drop.Fake.happened()) && drop.Trouble == (Trouble{}) {
+	hasStopped := trend.Change{Before: drop.Before, After: drop.After}.HasStopped()
+	if (!hasStopped || drop.Fake.happened()) && drop.Trouble == (Trouble{}) {
 		fault.Severity = rules.Warning
 	}
 	// The smaller engines crawl in campaigns, with weeks of quiet between them.

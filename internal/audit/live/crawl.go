@@ -17,9 +17,12 @@ import (
 const (
 	// maxRuns is enough for a dozen kinds of answer in each minute of the window.
 	maxRuns = 200
-	// A client that is redirected from one URL this often in a minute is in a loop.
-	loopHops      = 4
+	// A client is in a loop if one URL redirects it this often in a minute, and gives it no other answer.
+	// http, https and www make two hops, and crawlers ask for robots.txt twice at once.
+	loopHops      = 5
 	maxRedirected = 32
+	// followWithin is how long a crawler takes to follow a redirect.
+	followWithin = 30 * time.Second
 	// A small crawl shows a share of failures only over hours. They are kept for longWindow, or until longStreak good answers.
 	longWindow = 8 * time.Hour
 	longStreak = 40
@@ -37,7 +40,9 @@ type crawl struct {
 	hours       runs // the pages again, by the hour
 	from, asked time.Duration
 	goodInARow  int
-	hasRobots   bool // its last fetch of robots.txt was good
+	hasRobots   bool // its last request for robots.txt was answered
+	// robotsSettled is when that fetch has ended. A redirect may still lead to a failure.
+	robotsSettled time.Duration
 }
 
 // An answer is what the rules need to know of one request.
@@ -70,7 +75,7 @@ func (a answer) isHarmful() bool { return a.isError() || a.isRefusal() }
 func (c *crawl) add(r *Request, now time.Duration) {
 	c.asked = now
 	a := answer{status: r.Status, cause: r.Cause}
-	a.loops = a.isRedirect() && c.countHop(r, now) >= loopHops
+	a.loops = c.countHops(r, a, now) >= loopHops
 	if !a.isRefusal() && logrules.FailureOf(r.Status).IsDenial() {
 		a.mayBeMeant = endpoint.IsPrivate(r.Path) || logrules.IsForMedia(r.Crawler, r.Agent)
 	}
@@ -83,6 +88,10 @@ func (c *crawl) add(r *Request, now time.Duration) {
 	default:
 		c.robots = nil
 		c.hasRobots = true
+		c.robotsSettled = now
+		if a.isRedirect() {
+			c.robotsSettled += followWithin
+		}
 	}
 }
 
@@ -100,8 +109,12 @@ func (c *crawl) addPage(a answer, now time.Duration) {
 	}
 }
 
-func (c *crawl) countHop(r *Request, now time.Duration) int {
+func (c *crawl) countHops(r *Request, a answer, now time.Duration) int {
 	hop := maphash.Comparable(seed, [3]string{r.Path, r.Query, r.Agent}) + maphash.Comparable(seed, budget.KeyOf(r.Client))
+	if !a.isRedirect() {
+		delete(c.hops, hop)
+		return 0
+	}
 	if c.hops == nil || len(c.hops) == maxRedirected || now-c.hopsFrom >= time.Minute {
 		c.hops = map[uint64]int{}
 		c.hopsFrom = now

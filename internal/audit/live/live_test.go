@@ -156,6 +156,15 @@ func TestRobotsFailsUntilThatCrawlersNextGoodFetch(t *testing.T) {
 	tell(t).get(2, robots.from(oneClient), 301).expect().get(4, robots.from(oneClient), 301).expect("error robots-blocked a 0")
 }
 
+func TestARedirectThatEndsIsNoLoop(t *testing.T) {
+	for _, path := range []string{"/", "/robots.txt"} {
+		s, again := tell(t), googlebot.from(oneClient).at(path)
+		for range 20 {
+			s.get(1, again, 301).expect().get(1, again, 200).expect()
+		}
+	}
+}
+
 func TestACrawlerThatFails(t *testing.T) {
 	for _, status := range []int{0, 400, 401, 403, 499, 500} {
 		s := tell(t).get(99, googlebot.on("b"), 200).get(2, googlebot, status).expect()

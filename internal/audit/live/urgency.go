@@ -83,7 +83,7 @@ func (j *Judge) ShowsWell(rule *rules.Rule, subject Subject) bool {
 		case c == nil:
 			return false
 		case rule == rules.RobotsLimited, rule == rules.RobotsBlocked:
-			return c.hasRobots
+			return c.hasRobots && j.now >= c.robotsSettled
 		}
 		isCalm := c.goodInARow >= longStreak || c.goodInARow >= several && c.pages.where(answer.isHarmful) == nil
 		return isCalm && j.now-c.from >= Window

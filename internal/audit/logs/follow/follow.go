@@ -24,13 +24,12 @@ const (
 
 // A Follower is not safe for concurrent use.
 type Follower struct {
-	// Since, if set, has the files that changed after it read whole at the first Scan, and not only their ends.
+	// Since, if set, tells new text from old. Of a file that is found, all is read if it changed after Since, and else only its end.
 	Since time.Time
 
-	logs       []*Log
-	files      map[string]entry // by path
-	families   families
-	hasScanned bool
+	logs     []*Log
+	files    map[string]entry // by path
+	families families
 }
 
 // An entry is what the last Scan found at a path.
@@ -80,9 +79,10 @@ func (f *Follower) Scan(patterns []string, now time.Time) (failures map[string]e
 	for _, c := range f.families.list(patterns, f.logs, failures) {
 		e := f.files[c.path]
 		if !isUnchanged(e.info, c.info) && (e.log == nil || !os.SameFile(e.log.info, c.info)) {
-			isFirstSight := !f.hasScanned && !slices.ContainsFunc(known, func(l *Log) bool { return l.Family == c.family })
+			// Only a fresh file of a known log is sure to hold nothing old. Any other may just have become readable.
+			isFresh := c.info.ModTime().After(f.Since) && slices.ContainsFunc(known, func(l *Log) bool { return l.Family == c.family })
 			var err error
-			if e.log, err = f.adopt(c, isFirstSight, now); err != nil {
+			if e.log, err = f.adopt(c, isFresh, now); err != nil {
 				if c.isNamed && !errors.Is(err, fs.ErrNotExist) {
 					failures[c.path] = err
 				}
@@ -95,7 +95,6 @@ func (f *Follower) Scan(patterns []string, now time.Time) (failures map[string]e
 		files[c.path] = entry{c.info, e.log}
 	}
 	f.files = files
-	f.hasScanned = true
 	for _, l := range f.logs {
 		if l.listed.IsZero() {
 			l.listed = now
@@ -145,7 +144,7 @@ func (f *Follower) closeRemoved(now time.Time) {
 }
 
 // adopt returns the log whose text a file holds, or nil if it has no request yet.
-func (f *Follower) adopt(c candidate, isFirstSight bool, now time.Time) (l *Log, err error) {
+func (f *Follower) adopt(c candidate, isFresh bool, now time.Time) (l *Log, err error) {
 	if i := slices.IndexFunc(f.logs, func(l *Log) bool { return os.SameFile(l.info, c.info) }); i >= 0 {
 		return f.logs[i], nil
 	}
@@ -166,7 +165,7 @@ func (f *Follower) adopt(c candidate, isFirstSight bool, now time.Time) (l *Log,
 	if l == nil {
 		l = &Log{Position: Position{Family: c.family, Head: o.head}}
 		f.logs = append(f.logs, l)
-		if isFirstSight {
+		if !isFresh {
 			l.skipOld(file, c.info, o, f.Since)
 		}
 	}

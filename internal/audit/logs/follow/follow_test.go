@@ -53,6 +53,7 @@ func play(t *testing.T, story, pattern string) {
 		switch {
 		case step == "poll":
 			f.Scan([]string{filepath.Join(dir, pattern)}, now)
+			f.Since = now.Add(-5 * time.Minute)
 			for _, l := range f.Logs() {
 				for line := l.Peek(); line != ""; line = l.Peek() {
 					got = append(got, line)

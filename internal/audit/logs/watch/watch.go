@@ -25,7 +25,7 @@ import (
 )
 
 const (
-	// recent is how far back the first start looks, unless Reading.Since is set.
+	// recent is how far back a log is judged when it is first found. At the start, Reading.Since may take its place.
 	recent = 5 * time.Minute
 	// linesPerPoll lets a long backlog be saved, and alerted on, in steps.
 	linesPerPoll = 200_000
@@ -108,18 +108,22 @@ func (w *Watcher) Poll(ctx context.Context, now time.Time) (due []notify.Message
 	w.translator.dnsLeft = dnsPatience
 	w.noteFailures(w.follower.Scan(w.Patterns, now), now)
 
-	sources := map[*follow.Log]*source{}
+	sources, healths := map[*follow.Log]*source{}, map[string]*health{}
 	var waiting []*source
 	for _, l := range w.follower.Logs() {
 		s := w.sourceOf(l)
 		s.line = "" // the scan may have moved the log to another file
 		sources[l] = s
+		healths[l.Family] = s.health
 		waiting = append(waiting, s)
 	}
 	w.sources = sources
+	w.health = healths
 	at, isBehind := w.merge(ctx, waiting)
 	if !isBehind {
 		at = w.clock
+		w.Reading.Since = now.Add(-recent)
+		w.follower.Since = w.Reading.Since
 	}
 	if at != 0 {
 		w.review(at)

@@ -89,6 +89,11 @@ func (s *story) get(times int, who client, path string, status int, more ...stri
 	return s.write(text.String())
 }
 
+func (s *story) rename(to string) *story {
+	testprog.Must(s, os.Rename(filepath.Join(s.dir, s.log), filepath.Join(s.dir, to)))
+	return s
+}
+
 func (s *story) wait(d time.Duration) *story {
 	s.now = s.now.Add(d)
 	return s
@@ -200,6 +205,23 @@ func TestAFirstStartSkipsThePast(t *testing.T) {
 	s.expect("firing robots-limited Baiduspider")
 }
 
+// The same happens when its folder becomes readable, or the web server's config starts to name it.
+func TestALogThatIsFoundLateSkipsThePast(t *testing.T) {
+	s := tell(t)
+	s.log = "other.log"
+	s.write("").expect()
+	s.log = ".hidden"
+	for range 3 {
+		s.wait(day).get(1, google, "", 429).get(9, google, "", 200).expect()
+	}
+	s.wait(time.Hour).get(1, baidu, robots, 503).rename("access.log").expect("firing robots-limited Baiduspider")
+
+	s.log = ".backup"
+	s.wait(-9*day).get(1, google, robots, 503)
+	testprog.Must(t, os.Chtimes(filepath.Join(s.dir, s.log), s.now, s.now))
+	s.wait(9 * day).rename("access.log.9").expect()
+}
+
 func TestABacklogKeepsItsPaceAndOrder(t *testing.T) {
 	s := tell(t).expect()
 	for i := range 6 {
@@ -215,7 +237,8 @@ func TestABacklogKeepsItsPaceAndOrder(t *testing.T) {
 
 func TestWrongClocks(t *testing.T) {
 	for _, step := range []time.Duration{-8 * time.Hour, 8 * time.Hour} {
-		s := tell(t).expect().wait(step).get(3, google, "", 429).wait(-step).expect("firing crawler-refused Googlebot")
+		s := tell(t).get(1, visitors, "", 200).expect()
+		s.wait(step).get(3, google, "", 429).wait(-step).expect("firing crawler-refused Googlebot")
 		s.wait(step).expect().get(1, google, robots, 500).expect("firing robots-blocked Googlebot")
 	}
 }
@@ -228,6 +251,19 @@ func TestALogThatCannotBeReadIsAnAlert(t *testing.T) {
 	s.write(strings.Repeat("192.0.2.1 - - [31/Aug/2026:00:11:00 +0000] \"GET / HTTP/1.1\" 200 9\n", 200)).expect("firing log-unreadable")
 	s.log = "error.log"
 	s.write(strings.Repeat("PHP Stack trace:\n", 50)).expect()
+}
+
+func TestAStrayFileIsNoAlertOnceItIsGone(t *testing.T) {
+	s := tell(t).get(1, visitors, "", 200)
+	s.log = "notes.txt"
+	s.write(strings.Repeat("what is this\n", 5)).expect("firing log-unreadable")
+	s.rename(".notes").wait(day + time.Hour).expect("resolved log-unreadable")
+}
+
+func TestARedirectToAFailingRobotsFileIsNoRecovery(t *testing.T) {
+	s := tell(t).get(1, google, robots, 500).expect("firing robots-blocked Googlebot")
+	s.wait(time.Hour).get(1, google, robots, 301).expect().wait(time.Second).get(1, google, robots, 500).expect()
+	s.wait(time.Hour).get(1, google, robots, 301).expect().wait(time.Minute).expect("resolved robots-blocked Googlebot")
 }
 
 func TestDNSIsAwaitedForTheFirstLine(t *testing.T) {

@@ -202,7 +202,7 @@ func rankOf(r *Request) queue.Rank {
 	switch {
 	case r.Crawler == nil:
 		return queue.Stranger
-	case r.IsSearch(), r.Identity == crawler.Verified && r.Crawler.SharesCapacityWith != nil:
+	case r.IsSearch(), r.sharesSearchCapacity():
 		return queue.Search
 	case r.Identity != crawler.Fake && (r.Crawler.Purpose == crawler.Search || r.Crawler.Purpose == crawler.Fetcher):
 		return queue.Stranger

@@ -13,7 +13,7 @@ import (
 	"github.com/crawlbrake/crawlbrake/internal/web/ranges"
 )
 
-// A Policy is Settings made ready for use. It is safe for concurrent use, and its decisions never change.
+// A Policy is a Config made ready for use. It is safe for concurrent use, and its decisions never change.
 type Policy struct {
 	top         *site
 	hosts       HostMap[*site]

@@ -5,8 +5,10 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptrace"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/crawlbrake/crawlbrake/internal/errtext"
@@ -30,6 +32,31 @@ func isGRPC(r *http.Request) bool {
 	}
 	rest, ok := strings.CutPrefix(r.Header.Get("Content-Type"), "application/grpc")
 	return ok && !strings.HasPrefix(rest, "-")
+}
+
+// A callBody is the client's side of a call. When the origin ends the call, the transport closes it to stop waiting for the client.
+// The transport also closes it after a failed dial, but it is then still needed for HTTP/1.1.
+type callBody struct {
+	io.ReadCloser
+	isConnected atomic.Bool
+}
+
+func (b *callBody) Close() error {
+	if !b.isConnected.Load() {
+		return nil
+	}
+	return b.ReadCloser.Close()
+}
+
+func asCall(r *http.Request) *http.Request {
+	if r.Body == nil {
+		return r
+	}
+	body := &callBody{ReadCloser: r.Body}
+	trace := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { body.isConnected.Store(true) }}
+	call := r.WithContext(httptrace.WithClientTrace(r.Context(), trace))
+	call.Body = body
+	return call
 }
 
 func grpcTransport(plain *http.Transport, origin *url.URL) *http.Transport {

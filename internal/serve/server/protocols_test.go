@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/crawlbrake/crawlbrake/internal/testutil/servertest"
 	"github.com/crawlbrake/crawlbrake/internal/testutil/testprog"
@@ -119,6 +120,36 @@ func TestAGRPCStreamPassesBothWays(t *testing.T) {
 		s.Write("ca.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: origin.Certificate().Raw})))
 		expectStream(t, overH2C(s.Run("SSL_CERT_FILE="+filepath.Join(s.Dir, "ca.pem"))))
 	})
+}
+
+func TestTheOriginCanEndAGRPCStreamThatItsClientKeepsOpen(t *testing.T) {
+	origin := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, _ = bufio.NewReader(r.Body).ReadString('\n')
+		if r.URL.Path == "/reset" {
+			panic(http.ErrAbortHandler)
+		}
+		w.(http.Flusher).Flush()
+		w.Header().Set(http.TrailerPrefix+"Grpc-Status", "7")
+	}))
+	origin.Config.Protocols = onlyH2C()
+	origin.Start()
+	t.Cleanup(origin.Close)
+	s := overH2C(servertest.Start(t, "upstream: "+origin.URL))
+	for path, want := range map[string]string{"/end": "200 7", "/reset": "502 "} {
+		body, sender := io.Pipe()
+		giveUp := time.AfterFunc(10*time.Second, func() { _ = sender.Close() })
+		go fmt.Fprintln(sender, 0) //nolint:errcheck // the answer shows a failure
+		response, err := s.Client.Post(s.URL+path, "application/grpc", body)
+		testprog.Must(t, err)
+		_, err = io.Copy(io.Discard, response.Body)
+		if !giveUp.Stop() {
+			t.Errorf("%s: the stream ended only when the client closed it", path)
+		}
+		testprog.Must(t, response.Body.Close())
+		if got := fmt.Sprint(response.StatusCode, " ", response.Trailer.Get("Grpc-Status")); err != nil || got != want {
+			t.Errorf("%s: the stream ended with %v and %q", path, err, got)
+		}
+	}
 }
 
 func TestAnOriginWithoutHTTP2GetsEveryRequestOfAnH2CClient(t *testing.T) {

@@ -3,7 +3,6 @@ package server
 import (
 	"context"
 	"errors"
-	"io"
 	stdlog "log"
 	"log/slog"
 	"net"
@@ -74,11 +73,7 @@ const largeUpload = 64 << 10
 // RoundTrip chooses the connection to the origin.
 func (p *proxy) RoundTrip(r *http.Request) (*http.Response, error) {
 	if isGRPC(r) {
-		call := *r
-		if r.Body != nil {
-			call.Body = io.NopCloser(r.Body) // a failed dial must not close it
-		}
-		if response, err := p.grpc.RoundTrip(&call); !errors.Is(err, errNoHTTP2) {
+		if response, err := p.grpc.RoundTrip(asCall(r)); !errors.Is(err, errNoHTTP2) {
 			return response, err
 		}
 	}
@@ -91,6 +86,9 @@ func (p *proxy) RoundTrip(r *http.Request) (*http.Response, error) {
 
 func (p *proxy) rewrite(r *httputil.ProxyRequest) {
 	r.Out.URL = originURL(p.origin, r.In.URL)
+	if r.Out.Body != nil && isGRPC(r.In) {
+		r.Out.Body = r.In.Body // ReverseProxy's wrapper ignores Close, which a callBody needs
+	}
 
 	clients := p.clients()
 	peer := clientaddr.Peer(r.In)

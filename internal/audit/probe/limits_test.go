@@ -74,6 +74,19 @@ func TestAPassingRefusalIsNotTakenForTheRate(t *testing.T) {
 	})
 }
 
+func TestASessionCookieStaysOutOfTheResult(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		limited := limiter{rate: "2r/s", burst: 5}.handler(t)
+		s := simulate(t.Context(), t, owned(simulatedURL), func(w http.ResponseWriter, r *http.Request, n int) {
+			w.Header().Set("Set-Cookie", "session=secret; HttpOnly")
+			limited(w, r, n)
+		}).isSaturated()
+		if got := fmt.Sprint(s.Page.Header["Set-Cookie"], s.Refusal.Header["Set-Cookie"]); got != "[session=...] [session=...]" {
+			t.Errorf("got %s", got)
+		}
+	})
+}
+
 func TestMeasuresAQueue(t *testing.T) {
 	for want, shared := range map[string]bool{"queueing": false, "queueing " + bothLimited: true} {
 		simulated(t, want, func(t *testing.T) {

@@ -2,6 +2,7 @@ package probe
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/crawlbrake/crawlbrake/internal/message"
 	"github.com/crawlbrake/crawlbrake/internal/rules"
@@ -52,8 +53,13 @@ func summarize(e evidence, crawlers []*crawler.Crawler) *Result {
 	return r
 }
 
+// sample leaves out the values of cookies, since --header may have signed the probe in.
 func (r *response) sample() *Sample {
-	return &Sample{Status: r.status, Challenge: r.challenge, Header: r.header, Bytes: r.size, Cut: r.truncated}
+	header := r.header.Clone()
+	for i, cookie := range header["Set-Cookie"] {
+		header["Set-Cookie"][i] = cookie[:strings.IndexByte(cookie, '=')+1] + "..."
+	}
+	return &Sample{Status: r.status, Challenge: r.challenge, Header: header, Bytes: r.size, Cut: r.truncated}
 }
 
 func idleAnswers(idle baseline, crawlers []*crawler.Crawler) (answers []IdleAnswer) {

@@ -42,7 +42,7 @@ func (a *app) replayCommand() *cobra.Command {
 	in.nginx.addMapTo(cmd)
 	format, flags := addFormat(cmd), cmd.Flags()
 	flags.StringVar(&in.config, "config", "",
-		message.Sprintf("run the log through this `CONFIG`: YAML for \"crawlbrake serve\", or anything that \"crawlbrake check\" reads"))
+		message.Sprintf("run the log through this `CONFIG`: YAML for \"crawlbrake serve\", or an nginx config"))
 	host := flags.String("host", "",
 		message.Sprintf("the `HOST` of the requests for which the log names none (default: nginx's first site with a limit)"))
 	flags.StringVar(&in.nginx.robots, "robots", "", message.Sprintf("the site's robots.txt `FILE`, for a config with enforce_robots"))

@@ -173,9 +173,13 @@ func TestSuggestedNginxLinesServeCrawlerFiles(t *testing.T) {
 	}
 }
 
-func TestSuggestedNginxLinesTrustOnlyTheProxiesOfTheLog(t *testing.T) {
+func TestSuggestionsTrustOnlyTheProxiesOfTheLog(t *testing.T) {
 	line := strings.TrimSuffix(burstOf(1, "172.18.0.1", "curl/8", 0), "\n") + ` "203.0.113.9, 10.0.0.7"` + "\n"
-	lines := replayOf(t, writeFile(t, "access.log", line), "--suggest").Suggestion.Nginx.HTTP
+	suggestion := replayOf(t, writeFile(t, "access.log", line), "--suggest").Suggestion
+	if yaml := suggestion.Crawlbrake.YAML; !strings.Contains(yaml, `["127.0.0.0/8", "::1/128", "10.0.0.7/32", "172.18.0.1/32"]`) {
+		t.Errorf("it suggests:\n%s", yaml)
+	}
+	lines := suggestion.Nginx.HTTP
 	if !strings.Contains(lines, "set_real_ip_from 10.0.0.7/32;\nset_real_ip_from 172.18.0.1/32;") ||
 		strings.Count(lines, "real_ip_from") != 2 {
 		t.Errorf("it suggests:\n%s", lines)

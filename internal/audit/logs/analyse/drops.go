@@ -35,8 +35,7 @@ type trends struct {
 	crawls    []*crawl
 }
 
-// findTrends looks at each site alone. It looks at their sum only where no one site could show a crawler's fall:
-// the crawler is too seldom on each, or each has only a part of the days.
+// findTrends looks at each site alone. It looks at their sum only for the crawlers that need it.
 func findTrends(counts *logCounts) *trends {
 	t := new(trends)
 	for _, site := range counts.stats.sortedSites() {
@@ -44,14 +43,28 @@ func findTrends(counts *logCounts) *trends {
 	}
 	if len(counts.stats.sites) > 1 {
 		whole := counts.stats.whole
-		days := findWholeDays(whole)
-		t.addSite(counts, whole, slices.DeleteFunc(slices.Collect(maps.Keys(whole.days)), func(id crawlerID) bool {
-			return slices.ContainsFunc(t.crawls, func(c *crawl) bool {
-				return c.crawlerID == id && (c.drop != nil || c.canShowFall() && c.spans(days))
-			})
-		}))
+		days := len(findWholeDays(whole))
+		needsNoSum := func(id crawlerID) bool { return !t.needsSum(id, days) }
+		t.addSite(counts, whole, slices.DeleteFunc(slices.Collect(maps.Keys(whole.days)), needsNoSum))
 	}
 	return t
+}
+
+// needsSum holds if a crawler is too seldom on each site to show a fall, or if the sites follow each other, as november.log
+// and december.log do. Otherwise the end of one site's log would look like a fall in the sum.
+func (t *trends) needsSum(id crawlerID, wholeDays int) bool {
+	isSeldom, siteDays := true, 0
+	for _, c := range t.crawls {
+		if c.crawlerID != id {
+			continue
+		}
+		if c.drop != nil {
+			return false
+		}
+		isSeldom = isSeldom && !c.canShowFall()
+		siteDays += len(c.days)
+	}
+	return isSeldom || siteDays <= wholeDays
 }
 
 func (t *trends) addSite(counts *logCounts, site *siteStats, ids []crawlerID) {
@@ -77,11 +90,6 @@ func (t *trends) addSite(counts *logCounts, site *siteStats, ids []crawlerID) {
 }
 
 func (c *crawl) canShowFall() bool { return trend.Median(c.requests) >= trend.LeastRate }
-
-// spans reports whether a crawl that has days lasts from the first of some days to the last.
-func (c *crawl) spans(days []wholeDay) bool {
-	return len(days) == 0 || !c.days[0].start.After(days[0].start) && !c.days[len(c.days)-1].start.Before(days[len(days)-1].start)
-}
 
 func (t *trends) isTooShort() bool { return t.wholeDays < trend.DaysForFall }
 

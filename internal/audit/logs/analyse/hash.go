@@ -25,8 +25,9 @@ func hashAddress(address netip.Addr) uint64 {
 }
 
 // keep copies as much of a record's text as a table may hold.
-func keep(text string) string {
-	const most = 200
+func keep(text string) string { return keepUpTo(text, 200) }
+
+func keepUpTo(text string, most int) string {
 	if len(text) > most {
 		return strings.ToValidUTF8(text[:most], "") + "..."
 	}

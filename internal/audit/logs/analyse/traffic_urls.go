@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/crawlbrake/crawlbrake/internal/topk"
 	"github.com/crawlbrake/crawlbrake/internal/web/urlshape"
@@ -60,13 +59,7 @@ func (c *urlCounter) add(v *visit, path string) {
 }
 
 // keepURL keeps more than keep does, since a Chinese character takes nine bytes in a URL.
-func keepURL(url string) string {
-	const most = 900
-	if len(url) > most {
-		return strings.ToValidUTF8(url[:most], "") + "..."
-	}
-	return strings.Clone(url)
-}
+func keepURL(url string) string { return keepUpTo(url, 900) }
 
 // inserted adds an item to a sorted set.
 func inserted[T cmp.Ordered](set []T, item T) []T {

@@ -8,6 +8,7 @@ import (
 	"github.com/crawlbrake/crawlbrake/internal/budget"
 	"github.com/crawlbrake/crawlbrake/internal/errtext"
 	"github.com/crawlbrake/crawlbrake/internal/message"
+	"github.com/crawlbrake/crawlbrake/internal/web/clientaddr"
 )
 
 // A Suggestion is budgets that are safe to paste, in both forms.
@@ -26,6 +27,18 @@ type Proxies struct {
 	Networks []netip.Prefix // all that these two stand for
 }
 
+// forServe returns the list for trusted_proxies, or nil for serve's default. Unlike the reader of a log, serve trusts no private address.
+func (p Proxies) forServe(t *Traffic) []netip.Prefix {
+	if p.Trusted != nil {
+		return p.Trusted
+	}
+	private := slices.DeleteFunc(p.seenIn(t), func(network netip.Prefix) bool { return !network.Addr().IsPrivate() })
+	if len(private) == 0 {
+		return nil
+	}
+	return slices.Concat(clientaddr.Loopback, private)
+}
+
 // Suggest adds budgets that refuse no search crawler, and at most a share of the visitors, with room to spare.
 func (r *Report) Suggest(t *Traffic, share float64, proxies Proxies) error {
 	visitors := map[budget.Key]bool{}
@@ -41,7 +54,7 @@ func (r *Report) Suggest(t *Traffic, share float64, proxies Proxies) error {
 	if err := errors.Join(s.Crawlbrake.find(p, bots), s.Nginx.find(p, proxies, bots)); err != nil {
 		return err
 	}
-	s.Crawlbrake.write(proxies, bots)
+	s.Crawlbrake.write(proxies.forServe(t), proxies.CDN, bots)
 	played := s.Crawlbrake.Result
 	if !p.isMetBy(played) || !p.isMetBy(s.Nginx.Result) {
 		return errtext.New("no budget is large enough for this log's bursts; are its times right?")

@@ -2,6 +2,7 @@ package replay
 
 import (
 	"fmt"
+	"net/netip"
 	"slices"
 	"strings"
 	"time"
@@ -168,17 +169,17 @@ func (k budgetKey) isEnough(p goal, config *engine.Config) bool {
 	})
 }
 
-func (s *YAMLSuggestion) write(proxies Proxies, bots heavyBots) {
+func (s *YAMLSuggestion) write(trusted []netip.Prefix, cdn string, bots heavyBots) {
 	lines := []string{"listen: 127.0.0.1:8080           # put your own here", "upstream: http://127.0.0.1:3000  # and here"}
-	if proxies.Trusted != nil {
-		networks := make([]string, len(proxies.Trusted))
-		for i, network := range proxies.Trusted {
+	if trusted != nil {
+		networks := make([]string, len(trusted))
+		for i, network := range trusted {
 			networks[i] = fmt.Sprintf("%q", network)
 		}
 		lines = append(lines, "trusted_proxies: ["+strings.Join(networks, ", ")+"]")
 	}
-	if proxies.CDN != "" {
-		lines = append(lines, "cdn: "+proxies.CDN)
+	if cdn != "" {
+		lines = append(lines, "cdn: "+cdn)
 	}
 	var budgets []string
 	for _, k := range budgetKeys {

@@ -256,14 +256,14 @@ func (d *counting) findObstacle(config *model.Config) {
 		return
 	}
 	lines, zones := d.lines(&round{config: config, zones: map[zoneCopy]string{}}, groups)
+	isComment := func(text string) bool { return strings.HasPrefix(text, "#") }
 	for _, z := range zones {
-		s.left.Lines = slices.Concat(s.left.Lines, []string{"# Below " + z.old.Place() + ":"}, z.lines[1:]) // in place of its comment
+		s.left.Lines = slices.Concat(s.left.Lines, []string{"# Below " + z.old.Place() + ":"}, slices.DeleteFunc(z.lines, isComment))
 	}
 	s.left.Lines = append(s.left.Lines, inServerBlock)
 	if d.usesHeadroom && s.left.At != nil {
 		s.left.Lines = append(s.left.Lines, "# To each burst and number of connections, add the largest that your own limits have.")
 	}
-	isComment := func(text string) bool { return slices.Contains(countComment, text) }
 	s.left.Lines = slices.Concat(s.left.Lines, slices.DeleteFunc(lines, isComment), plainRefusal(s.Server))
 }
 

@@ -71,6 +71,9 @@ func inGo(t *testing.T, name string, text []byte) (found []sentence) {
 		if method := path.Ext(callee); method == ".errorAt" || method == ".Require" {
 			callee = method[1:]
 		}
+		if path.Ext(callee) == ".Errorf" && callee != "fmt.Errorf" { // also that of a line in a config
+			callee = "errtext.Errorf"
+		}
 		isPlainError := callee == "errors.New" || callee == "fmt.Errorf"
 		if isPlainError && twoWords.MatchString(constantText(call.Args[0])) && file.Name.Name != "page" {
 			t.Errorf("%s: make the error %q with package errtext", name, constantText(call.Args[0]))

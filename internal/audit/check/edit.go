@@ -1,6 +1,8 @@
 package check
 
 import (
+	"regexp"
+
 	"github.com/crawlbrake/crawlbrake/internal/audit/crawl"
 	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
 	"github.com/crawlbrake/crawlbrake/internal/message"
@@ -14,6 +16,8 @@ func (c *Crawled) edit(request *sim.Request, answer *sim.Answer, limit *sim.Limi
 	return func(goal rules.Goal) message.Message {
 		wish := sim.Wish{Goal: goal, Site: c.Site, Request: request, Answer: answer, Limit: limit, IsRobots: url.Kind == endpoint.Robots}
 		switch {
+		case limit != nil:
+			wish.Files = c.filesRefusedAt(limit.At)
 		case goal == rules.LetIn && wish.IsRobots:
 			wish.Crawlers = c.enginesStoppedBy(answer.At(), crawl.SomePage)
 		case goal == rules.LetIn:
@@ -21,6 +25,29 @@ func (c *Crawled) edit(request *sim.Request, answer *sim.Answer, limit *sim.Limi
 		}
 		return c.router.Mend(wish)
 	}
+}
+
+// plainPath matches the paths that need no quoting in any config.
+var plainPath = regexp.MustCompile(`^/[\w./-]*$`)
+
+// filesRefusedAt returns the crawler files that other traffic can get refused by the limits of a line.
+func (c *Crawled) filesRefusedAt(at sim.Line) []string {
+	files, known := c.refusedFiles[at]
+	if known {
+		return files
+	}
+	for _, pass := range c.Passes {
+		for visit, o := range pass.Outcomes {
+			for count := range o.Refusable {
+				if _, refused := c.Traffic.Refuses(visit.Probe, count); refused && count.Limit.At == at &&
+					visit.Kind != endpoint.Page && plainPath.MatchString(visit.Target) {
+					files = rules.Union(files, []string{visit.Target})
+				}
+			}
+		}
+	}
+	c.refusedFiles[at] = files
+	return files
 }
 
 // A stop is a line that refuses a target.

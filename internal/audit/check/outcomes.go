@@ -13,7 +13,8 @@ import (
 // IsOpen leaves out the outcomes in which the site is switched off, so that a
 // maintenance switch that cannot be seen does not make a limit uncertain.
 func IsOpen(o *crawl.Outcome) bool {
-	return len(o.Idle.Counts) > 0 || !o.Idle.IsFailure() || o.Idle.By != sim.ByRule
+	canRefuse := func(c sim.Count) bool { return !c.DryRun }
+	return !o.Idle.IsFailure() || o.Idle.By != sim.ByRule || slices.ContainsFunc(o.Idle.Counts, canRefuse)
 }
 
 func isLetIn(o *crawl.Outcome) bool { return !o.Idle.IsTurnedAway() }

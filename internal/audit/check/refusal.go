@@ -25,7 +25,7 @@ func observeRefusals(c *Crawled, pass *crawl.Pass, visit *crawl.Visit, o *crawl.
 
 func observeRefusal(c *Crawled, pass *crawl.Pass, visit *crawl.Visit, o *crawl.Outcome, count sim.Count, answer *sim.Answer) []Fault {
 	observation := c.Observation(pass, visit)
-	isForm := visit.IsFormAt(count.Limit.Zone.Rate)
+	isForm := visit.IsFormAt(cmp.Or(count.Limit.Rate, count.Limit.Zone.Rate))
 	observation.URL.Private = isForm || o.Idle.IsTurnedAway()
 	observation.URL.AsksPassword = o.Idle.AskedPassword
 	observation.Limit = limitOf(count)
@@ -81,7 +81,7 @@ func limitOf(count sim.Count) *rules.Limit {
 	case source.Zone.Kind == sim.Connections:
 		limit.Connections = source.Capacity
 	default:
-		limit.Rate = source.Zone.Rate
+		limit.Rate = cmp.Or(source.Rate, source.Zone.Rate)
 		limit.Burst = source.Burst
 	}
 	return limit

@@ -102,7 +102,7 @@ func (r round) replay(after sim.Model, index int, before sim.Count) *rules.Round
 func fillerFor(pass *crawl.Pass, robots *crawl.Outcome, count sim.Count) (best *crawl.Visit, outcome *crawl.Outcome) {
 	for visit, o := range pass.Outcomes {
 		fills := slices.ContainsFunc(o.Idle.Counts, func(c sim.Count) bool {
-			return c.Limit.Zone == count.Limit.Zone && c.Key == count.Key && c.Limit.Capacity >= count.Limit.Capacity
+			return c.Limit.Zone == count.Limit.Zone && c.Key == count.Key && c.Limit.Capacity >= count.Limit.Capacity && !c.OnlyReads
 		})
 		if !fills || visit.Kind == endpoint.Robots || visit.Lookalike ||
 			slices.ContainsFunc(o.Assumed, func(a sim.Assumption) bool { return sim.Contradicts(robots.Assumed, a) }) {

@@ -1,6 +1,8 @@
 package check
 
 import (
+	"slices"
+
 	"github.com/crawlbrake/crawlbrake/internal/audit/crawl"
 	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
 	"github.com/crawlbrake/crawlbrake/internal/rules"
@@ -21,10 +23,11 @@ type Crawled struct {
 	notRefused []countedFile
 
 	// These keep what is costly to work out.
-	sites       map[*crawl.Pass]rules.Site // by the browser's pass
-	fewAdmitted map[sim.Line]bool          // by the line that stops the others
-	texts       map[string]string          // by the file's path
-	stopped     map[stop][]*crawler.Crawler
+	sites        map[*crawl.Pass]rules.Site // by the browser's pass
+	fewAdmitted  map[sim.Line]bool          // by the line that stops the others
+	texts        map[string]string          // by the file's path
+	stopped      map[stop][]*crawler.Crawler
+	refusedFiles map[sim.Line][]string // by the line of a limit
 }
 
 type countedFile struct {
@@ -47,15 +50,16 @@ type checkedSite struct {
 // checkSite returns nil for a server that is no site. Without allTraffic, only the site's own traffic fills its zones.
 func checkSite(all *checker, simulator *crawl.Simulator, site *sim.Site, allTraffic crawl.Traffic) *checkedSite {
 	c := &Crawled{
-		checker:     all,
-		Simulator:   simulator,
-		Site:        site,
-		Passes:      simulator.Crawl(site),
-		Traffic:     allTraffic,
-		sites:       map[*crawl.Pass]rules.Site{},
-		fewAdmitted: map[sim.Line]bool{},
-		texts:       map[string]string{},
-		stopped:     map[stop][]*crawler.Crawler{},
+		checker:      all,
+		Simulator:    simulator,
+		Site:         site,
+		Passes:       simulator.Crawl(site),
+		Traffic:      allTraffic,
+		sites:        map[*crawl.Pass]rules.Site{},
+		fewAdmitted:  map[sim.Line]bool{},
+		texts:        map[string]string{},
+		stopped:      map[stop][]*crawler.Crawler{},
+		refusedFiles: map[sim.Line][]string{},
 	}
 	c.own = all.inspector.InspectSite(c)
 	r := all.newReport()
@@ -103,12 +107,26 @@ func judgeSite(r *Report, c *Crawled) {
 func coverageOf(c *Crawled) *checkedSite {
 	checked := &checkedSite{isPrivate: true, limits: c.Site.Limits, traffic: c.Traffic, notRefused: c.notRefused}
 	for _, pass := range c.Passes {
+		if c.Site.Limits == nil {
+			checked.limits = rules.Union(checked.limits, limitsMet(pass))
+		}
 		checked.paths = max(checked.paths, len(pass.Visits))
 		checked.readRobots = checked.readRobots || pass.Robots != nil
 		checked.isPrivate = checked.isPrivate && c.siteOf(pass).IsPrivate()
 		checked.isBehindCDN = checked.isBehindCDN || pass.IsThroughCDN()
 	}
 	return checked
+}
+
+func limitsMet(pass *crawl.Pass) (limits []*sim.Limit) {
+	for _, o := range pass.Outcomes {
+		for count := range o.Refusable {
+			if !slices.Contains(limits, count.Limit) {
+				limits = append(limits, count.Limit)
+			}
+		}
+	}
+	return limits
 }
 
 // Observation starts the observation of a visit: who asked, and for what.

@@ -9,10 +9,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/crawlbrake/crawlbrake/internal/audit/apache"
+	"github.com/crawlbrake/crawlbrake/internal/audit/caddy"
+	"github.com/crawlbrake/crawlbrake/internal/audit/haproxy"
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/conf"
 	"github.com/crawlbrake/crawlbrake/internal/audit/nginx/model"
 	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
 	"github.com/crawlbrake/crawlbrake/internal/audit/sim/source"
+	"github.com/crawlbrake/crawlbrake/internal/audit/traefik"
 	"github.com/crawlbrake/crawlbrake/internal/errtext"
 	"github.com/crawlbrake/crawlbrake/internal/message"
 	"github.com/crawlbrake/crawlbrake/internal/rules"
@@ -20,7 +24,7 @@ import (
 )
 
 // servers lists all but nginx.
-var servers = []*sim.Server{}
+var servers = []*sim.Server{caddy.Server, apache.Server, haproxy.Server, traefik.Server}
 
 // ServerIDs returns the values of --server.
 func ServerIDs() []string {

@@ -35,7 +35,7 @@ func TrafficOf(passes []*Pass) Traffic {
 				isOthers := visit.Kind != endpoint.Robots || pass.hasVisitors() && count.IsShared() && isSmall(count.Limit)
 				// The config's own list says that this is a crawler file, whatever its name.
 				isListedFile := visit.Kind == endpoint.Page && o.Idle.IsListedFile
-				if isOthers && !visit.Lookalike && !isListedFile {
+				if isOthers && !visit.Lookalike && !isListedFile && !count.OnlyReads {
 					fill := Fill{reach(count, o.Idle.Counts, visit.Target), count.Limit.Templated, pass.Site, visit.Probe}
 					traffic.add(slot{count.Limit.Zone, count.Key, visit.Kind}, fill)
 				}

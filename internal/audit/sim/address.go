@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/sim/source"
 	"github.com/crawlbrake/crawlbrake/internal/web/gate"
@@ -53,8 +54,16 @@ func IsAddressHeader(name string) bool { return addressHeader.MatchString(name) 
 
 // TestOfHeader says what a config tests when it looks at a request header.
 func TestOfHeader(name string) gate.Tests {
-	if IsAddressHeader(name) {
-		return gate.Address
+	if tests, isKnown := headerTests.Load(name); isKnown {
+		return tests.(gate.Tests)
 	}
-	return gate.OfHeader(strings.ReplaceAll(strings.ToLower(name), "-", "_"))
+	tests := gate.Address
+	if !IsAddressHeader(name) {
+		tests = gate.OfHeader(strings.ReplaceAll(strings.ToLower(name), "-", "_"))
+	}
+	headerTests.Store(name, tests)
+	return tests
 }
+
+// headerTests saves each request a dozen regexes for each header.
+var headerTests sync.Map

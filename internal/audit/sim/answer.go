@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/crawlbrake/crawlbrake/internal/message"
 	"github.com/crawlbrake/crawlbrake/internal/rules"
@@ -26,6 +27,8 @@ type Answer struct {
 	// Tests are what the config looked at in the client, in the conditions that led to this answer.
 	// A test that the client passed on its way to the ordinary page does not count.
 	Tests gate.Tests
+	// Consulted has FromUserAgent if another user agent might have got another answer.
+	Consulted Inputs
 	// Why adds to a finding about this answer what its line does not show.
 	Why message.Message
 
@@ -104,6 +107,12 @@ func (a *Answer) At() Line { return cmp.Or(a.FailedAt, a.Cause, a.Block) }
 
 // IsRefusal reports whether the client got a limit's refusal, in whatever form.
 func (a *Answer) IsRefusal() bool { return a.RefusedBy != nil && !a.AskedAgain }
+
+// RefusesWell reports whether the answer tells a client to come back later.
+func (a *Answer) RefusesWell() bool {
+	return a.Status == http.StatusTooManyRequests && rules.ValidRetryAfter(a.Header("Retry-After")) &&
+		!strings.Contains(a.Header("Cache-Control"), "max-age")
+}
 
 // IsFailure reports whether the client got an error, or no response.
 func (a *Answer) IsFailure() bool {

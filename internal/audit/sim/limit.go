@@ -48,6 +48,8 @@ type Limit struct {
 	Zone *Zone
 	// Capacity is how many requests an empty counter admits at once. Burst is the config's own number for that.
 	Capacity, Burst int
+	// Rate is set if it is not that of the Zone.
+	Rate budget.Rate
 	// Templated is set if one of the numbers is not known.
 	Templated bool
 	// Wait is the longest that it holds a request which it admits.
@@ -63,6 +65,8 @@ type Count struct {
 	KeyFrom Inputs
 	// DryRun is set if the request fills the counter, but is not refused for it.
 	DryRun bool
+	// OnlyReads is set if the request is refused for the counter, but does not fill it.
+	OnlyReads bool
 }
 
 // IsShared reports whether nothing of the client is in the key.
@@ -89,8 +93,14 @@ func (l Load) Requests(c Count) int {
 	return 0
 }
 
-// IsFull reports whether a count's limit has no room.
-func (l Load) IsFull(c Count) bool { return l.Requests(c) >= c.Limit.Capacity }
+// IsFull reports whether a count's limit has no room. A load ends with a refused request, which some zones count too.
+func (l Load) IsFull(c Count) bool {
+	requests := l.Requests(c)
+	if requests > 0 && !c.Limit.Zone.SparesRefused {
+		requests++
+	}
+	return requests >= c.Limit.Capacity
+}
 
 func (l Load) index(c Count) int {
 	return slices.IndexFunc(l, func(u Use) bool { return u.Zone == c.Limit.Zone && u.Key == c.Key })
@@ -100,7 +110,7 @@ func (l Load) index(c Count) int {
 // It asks again after each kind of limit is full, since the page for a refusal may have limits of the other kind.
 func Saturate(ask func(Load) *Answer) (load Load) {
 	for left := []LimitKind{Requests, Connections}; ; {
-		counts := ask(load).Counts
+		counts := slices.DeleteFunc(slices.Clone(ask(load).Counts), func(c Count) bool { return c.OnlyReads })
 		i := slices.IndexFunc(left, func(kind LimitKind) bool {
 			return slices.ContainsFunc(counts, func(c Count) bool { return c.Limit.Zone.Kind == kind })
 		})

@@ -62,7 +62,7 @@ type Site struct {
 	Hosts []string
 	// Listens has at least one. The site is asked on the first with TLS and on the first without, so the others must act alike.
 	Listens []Listen
-	// Limits are those that can apply to it. DryRuns are those of them that refuse nothing there.
+	// Limits are those that can apply to it, or nil for those that the crawl meets. DryRuns are those of them that refuse nothing there.
 	Limits, DryRuns []*Limit
 	Proxy           Proxy
 	// Shadowed is set if other sites take all of its requests, unless the Hidden lines give it further names.

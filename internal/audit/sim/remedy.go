@@ -9,6 +9,7 @@ import (
 	"github.com/crawlbrake/crawlbrake/internal/message"
 	"github.com/crawlbrake/crawlbrake/internal/rules"
 	"github.com/crawlbrake/crawlbrake/internal/web/crawler"
+	"github.com/crawlbrake/crawlbrake/internal/web/gate"
 )
 
 // A Wish is a change that a rule asks of a config.
@@ -22,6 +23,39 @@ type Wish struct {
 	IsRobots bool
 	// Crawlers are the search crawlers whose pages the answer's line refuses. With none, only robots.txt is to be let in.
 	Crawlers []*crawler.Crawler
+	// Files are the paths of the crawler files that other traffic can get refused at the Limit's line.
+	// They are the same for every goal, so that one set of lines can mend all that is wrong with a limit.
+	Files []string
+}
+
+// A crawler file that is spared a limit gets one of its own: so many requests from each client in so many seconds.
+const (
+	FileRequests = 50
+	FileSeconds  = 10
+)
+
+// Opening says whom a line should let past: robots.txt, and the user agents in a regex unless that is empty.
+// The sentence is empty if no lines are safe. A line that does not look at the user agent must not be opened to one.
+func (w Wish) Opening() (agents, sentence string) {
+	switch {
+	case len(w.Crawlers) > 0 && w.Answer.Tests.Has(gate.UserAgent):
+		return w.SearchAgentPattern(), message.Sprintf("Narrow the rule, or let robots.txt and the search crawlers past. " +
+			"Note that anyone can send their user agents.")
+	case w.IsRobots:
+		return "", message.Sprintf("Let robots.txt past.")
+	}
+	return "", ""
+}
+
+// Purpose says what the lines for a limit do.
+func (w Wish) Purpose(changesRefusal bool) (purpose string) {
+	if len(w.Files) > 0 {
+		purpose = message.Sprintf("Give these files a limit of their own: %s.", message.ShortList(w.Files))
+	}
+	if changesRefusal {
+		purpose = message.Join(purpose, message.Sprintf("Refuse with 429 and Retry-After."))
+	}
+	return purpose
 }
 
 // SearchAgents returns the words in the user agents of the main search crawlers, and of the wish's own.
@@ -72,6 +106,12 @@ func nameOf(at source.Line) string {
 }
 
 // Remedy joins a sentence and the lines that it speaks of. Their numbers are those of the files as they are now.
+// It returns "" if a line is too long to show, as one with a whole block list is.
 func Remedy(sentence string, pastes ...Paste) string {
-	return strings.Join(append(Paste{sentence}, slices.Concat(pastes...)...), "\n")
+	const longest = 2000
+	lines := slices.Concat(pastes...)
+	if slices.ContainsFunc(lines, func(line string) bool { return len(line) > longest }) {
+		return ""
+	}
+	return strings.Join(append(Paste{sentence}, lines...), "\n")
 }

@@ -1,6 +1,9 @@
 package sim
 
-import "cmp"
+import (
+	"cmp"
+	"slices"
+)
 
 // A Session asks one Model many questions. It is not safe for concurrent use.
 type Session interface {
@@ -21,12 +24,12 @@ type Session interface {
 // A SessionMaker is a Model for large configs. Its sessions save work, and may run at the same time.
 type SessionMaker interface{ NewSession() Session }
 
-// NewSession returns the model's own kind of session, or else one that takes nothing for granted.
+// NewSession returns the model's own kind of session, or else one that goes by the answers and the AddressRules.
 func NewSession(model Model) Session {
 	if maker, ok := model.(SessionMaker); ok {
 		return maker.NewSession()
 	}
-	return plainSession{model}
+	return &plainSession{model: model, rules: model.AddressRules(nil)}
 }
 
 // An Outcome is a request's answers in one World.
@@ -51,17 +54,22 @@ func (o *Outcome) Refusable(yield func(Count, *Answer) bool) {
 	}
 }
 
-type plainSession struct{ model Model }
+type plainSession struct {
+	model     Model
+	rules     []AddressRule
+	consulted Inputs
+}
 
-func (s plainSession) Ask(w *World, site *Site, request *Request, load Load) *Answer {
+func (s *plainSession) Ask(w *World, site *Site, request *Request, load Load) *Answer {
 	answer := s.model.Ask(w, site, request, load)
+	s.consulted |= answer.Consulted
 	if answer.At() == nil {
 		answer.Block = site.At
 	}
 	return answer
 }
 
-func (s plainSession) Observe(w *World, site *Site, request *Request) Outcome {
+func (s *plainSession) Observe(w *World, site *Site, request *Request) Outcome {
 	o := Outcome{Idle: s.Ask(w, site, request, nil)}
 	o.Refusals = make([]*Answer, len(o.Idle.Counts))
 	for i, count := range o.Idle.Counts {
@@ -73,12 +81,19 @@ func (s plainSession) Observe(w *World, site *Site, request *Request) Outcome {
 	return o
 }
 
-func (plainSession) Alike(a, b Client) bool { return a == b }
+func (s *plainSession) Alike(a, b Client) bool {
+	if s.consulted&FromUserAgent != 0 && (a.UserAgent != b.UserAgent || a.Country != b.Country) {
+		return false
+	}
+	return a.Address == b.Address || !slices.ContainsFunc(s.rules, func(rule AddressRule) bool {
+		return rule.Answer(a.Address) != rule.Answer(b.Address)
+	})
+}
 
-func (plainSession) Consulted() Inputs { return FromClient | FromHost | FromPort }
+func (*plainSession) Consulted() Inputs { return FromClient | FromHost | FromPort }
 
-func (plainSession) Forget() {}
+func (s *plainSession) Forget() { s.consulted = 0 }
 
-func (s plainSession) AddressRulesOn(*Site, *Answer) []AddressRule { return s.model.AddressRules(nil) }
+func (s *plainSession) AddressRulesOn(*Site, *Answer) []AddressRule { return s.rules }
 
-func (plainSession) DocumentRoot(*Site, *Request) string { return "" }
+func (*plainSession) DocumentRoot(*Site, *Request) string { return "" }

@@ -67,9 +67,9 @@ func Summary(result *check.Result) string {
 	return out.String()
 }
 
-// Predict returns the model's answers to a request, one for each way in which its unknowns can fall.
+// Predict returns the model's answers to a request, one for each way in which its unknowns can fall, and the load of the first.
 // With a filler, that request is first repeated until it is refused. Both go to the first port that serves the host.
-func Predict(tb testing.TB, model sim.Model, request, filler *sim.Request) (answers []*sim.Answer) {
+func Predict(tb testing.TB, model sim.Model, request, filler *sim.Request) (answers []*sim.Answer, first sim.Load) {
 	tb.Helper()
 	session, router := sim.NewSession(model), sim.NewRouter(model)
 	ask := func(w *sim.World, r sim.Request, load sim.Load) *sim.Answer {
@@ -85,9 +85,12 @@ func Predict(tb testing.TB, model sim.Model, request, filler *sim.Request) (answ
 		if filler != nil {
 			load = sim.Saturate(func(load sim.Load) *sim.Answer { return ask(w, *filler, load) })
 		}
+		if answers == nil {
+			first = load
+		}
 		answers = append(answers, ask(w, *request, load))
 	})
-	return answers
+	return answers, first
 }
 
 var pasteComment = regexp.MustCompile(`^# (.+): (above|below|in place of) lines? (\d+)(?: to (\d+))?$`)

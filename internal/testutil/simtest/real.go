@@ -14,13 +14,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/crawlbrake/crawlbrake/internal/audit/check"
-	"github.com/crawlbrake/crawlbrake/internal/audit/crawl"
 	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
-	"github.com/crawlbrake/crawlbrake/internal/rules"
 	"github.com/crawlbrake/crawlbrake/internal/testutil/testprog"
-	"github.com/crawlbrake/crawlbrake/internal/web/crawler"
-	"github.com/crawlbrake/crawlbrake/internal/web/endpoint"
 )
 
 // A Client sends requests to a real server from one loopback address, on one connection for as long as that stays open.
@@ -104,37 +99,4 @@ func (c *Client) Flood(r *sim.Request, most int) (admitted int, refusal Reply) {
 		}
 	}
 	return most, idle
-}
-
-// Harm returns the first way in which a real server hurts a default crawler, or "". It floods with at most most pages.
-// A site that refuses a browser too is taken to be closed on purpose.
-func Harm(tb testing.TB, server, host string, most int) string {
-	tb.Helper()
-	targets := []string{endpoint.RobotsPath, "/", crawl.SomePage}
-	ask := func(target, userAgent string) int {
-		c := NewClient(tb, server)
-		defer c.Close()
-		return c.Send(c.Request(host, target, userAgent)).Status
-	}
-	for _, target := range targets {
-		if !rules.IsAnswered(ask(target, crawler.Browser.UserAgent)) {
-			continue
-		}
-		for _, engine := range check.DefaultCrawlers() {
-			if status := ask(target, engine.UserAgent); !rules.IsAnswered(status) {
-				return fmt.Sprintf("%s gets %d for %s", engine.Name, status, target)
-			}
-		}
-	}
-	for _, engine := range check.DefaultCrawlers() {
-		c := NewClient(tb, server)
-		robots := c.Request(host, endpoint.RobotsPath, engine.UserAgent)
-		idle := c.Send(robots).Status
-		c.Flood(c.Request(host, crawl.SomePage, engine.UserAgent), most)
-		if status := c.Send(robots).Status; status != idle {
-			return fmt.Sprintf("after pages, %s gets %d for robots.txt", engine.Name, status)
-		}
-		c.Close()
-	}
-	return ""
 }

@@ -3,11 +3,14 @@ package pattern
 
 import (
 	"errors"
+	"regexp/syntax"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
+	"unicode/utf8"
 
 	"github.com/dlclark/regexp2/v2"
 
@@ -31,6 +34,7 @@ type Regex struct {
 	err      error
 	timedOut atomic.Bool
 	found    map[string][]string // by subject
+	needed   *string             // a text that every match holds
 }
 
 // New returns a Regex.
@@ -73,21 +77,19 @@ func (re *Regex) GroupNames() []string { return re.compiled.GetGroupNames() }
 // maxFound bounds the subjects that one regex remembers.
 const maxFound = 1 << 10
 
-// Groups returns the match and its groups, or nil. If the regex cannot be run, the world settles whether it matches.
-// It remembers its results, so it is not safe for concurrent use.
-func (re *Regex) Groups(w *sim.World, at sim.Line, subject string) []string {
-	if groups, known := re.found[subject]; known {
-		return groups
+// Match tests a value, and returns the match with its groups. It remembers its results, so it is not safe for concurrent use.
+func (re *Regex) Match(v sim.Value) (groups []string, found sim.Truth) {
+	if re.needed == nil {
+		re.needed = new(neededText(re.Text))
 	}
-	m, err := re.Find(subject)
+	groups, isKnown := re.found[v.Text]
+	if isKnown || v.Unknown != "" || !containsFold(v.Text, *re.needed) {
+		return groups, v.Gives(groups != nil)
+	}
+	m, err := re.Find(v.Text)
 	if err != nil {
-		doubt := &sim.Problem{At: at, Reason: WhyUnknown(re.Text, err)}
-		if w.Assume(sim.Assumption{Claim: sim.Claim{Kind: sim.RegexMatches, Subject: re.Text, Object: subject}, Doubt: doubt}) {
-			return []string{subject}
-		}
-		return nil
+		return nil, sim.UnknownTruth(re.Text)
 	}
-	var groups []string
 	if m != nil {
 		for _, group := range m.Groups() {
 			groups = append(groups, group.String())
@@ -96,8 +98,35 @@ func (re *Regex) Groups(w *sim.World, at sim.Line, subject string) []string {
 	if re.found == nil || len(re.found) == maxFound {
 		re.found = map[string][]string{}
 	}
-	re.found[subject] = groups
-	return groups
+	re.found[v.Text] = groups
+	return groups, v.Gives(groups != nil)
+}
+
+// neededText spares most regexes of a block list from being compiled and run. It is in lower case, and may be empty.
+func neededText(text string) (longest string) {
+	tree, err := syntax.Parse(text, syntax.Perl)
+	if err != nil {
+		return ""
+	}
+	parts := []*syntax.Regexp{tree}
+	if tree.Op == syntax.OpConcat {
+		parts = tree.Sub
+	}
+	for _, part := range parts {
+		if part.Op == syntax.OpLiteral && len(part.Rune) > len(longest) && slices.Max(part.Rune) < utf8.RuneSelf {
+			longest = strings.ToLower(string(part.Rune))
+		}
+	}
+	return longest
+}
+
+func containsFold(text, lower string) bool {
+	for i := 0; i+len(lower) <= len(text); i++ {
+		if lower == "" || text[i]|0x20 == lower[0]|0x20 && strings.EqualFold(text[i:i+len(lower)], lower) {
+			return true
+		}
+	}
+	return false
 }
 
 // WhyUnknown words an error of Find.

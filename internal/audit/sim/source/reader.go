@@ -3,6 +3,7 @@ package source
 import (
 	"io"
 	"io/fs"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -86,6 +87,22 @@ func (r *Reader) Open(path string) (*File, error) {
 	f.Real = resolved
 	r.byPath[resolved] = f
 	return f, nil
+}
+
+// Place returns where a path in a config is on this machine. A copy of a config has the files of its usual folders in its own.
+func (r *Reader) Place(path, folder string, usualFolders ...string) string {
+	if !filepath.IsAbs(path) && !strings.HasPrefix(path, "/") {
+		return filepath.Join(folder, path)
+	}
+	if mapped, ok := Map(r.Mappings, path); ok {
+		return mapped
+	}
+	for _, usual := range usualFolders {
+		if rest, isInside := CutFolder(path, usual); isInside && !IsInside(usual, r.Files().Resolve(folder)) {
+			return filepath.Join(folder, rest)
+		}
+	}
+	return path
 }
 
 // Add makes a text that is on no disk the file of a name.

@@ -1,0 +1,261 @@
+package caddy
+
+import (
+	"net/netip"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim/pattern"
+	"github.com/crawlbrake/crawlbrake/internal/web/endpoint"
+	"github.com/crawlbrake/crawlbrake/internal/web/ranges"
+)
+
+type test func(*run) sim.Truth
+
+func unknownTest(name string) test { return func(*run) sim.Truth { return sim.UnknownTruth(name) } }
+
+// A matcher holds if all its tests do.
+type matcher struct {
+	*node // its definition
+	tests []test
+	paths []string
+}
+
+// onlyPath returns the path by which Caddy sorts a directive, or "".
+func (m *matcher) onlyPath() string {
+	if m == nil || len(m.paths) != 1 {
+		return ""
+	}
+	return m.paths[0]
+}
+
+func (m *matcher) weigh(r *run) sim.Truth {
+	all := sim.True
+	if m == nil {
+		return all
+	}
+	for _, t := range m.tests {
+		if all = all.And(t(r)); all.Is(false) && all.Tests == 0 {
+			break
+		}
+	}
+	return all
+}
+
+// readMatcher takes a line whose first word is a name, "match" or "not". Lines that test the same thing are alternatives.
+func (c *compiler) readMatcher(n *node) *matcher {
+	m, lines := &matcher{node: n}, n.block
+	if len(n.words) > 1 {
+		lines = []*node{n.from(1)}
+	}
+	var subjects []string
+	alternatives := map[string]*anyOf{}
+	for _, line := range lines {
+		subject := line.word(0)
+		switch subject {
+		case "not":
+			inner := c.readMatcher(line)
+			m.tests = append(m.tests, func(r *run) sim.Truth { return inner.weigh(r).Not() })
+			continue
+		case "path":
+			m.paths = append(m.paths, line.from(1).words...)
+		case "header":
+			subject += " " + strings.ToLower(strings.TrimPrefix(line.word(1), "!"))
+		case "header_regexp":
+			subject += " " + strings.ToLower(line.word(max(len(line.words)-2, 0)))
+		case "query":
+			name, _, _ := strings.Cut(line.word(1), "=")
+			subject += " " + name
+		}
+		if alternatives[subject] == nil {
+			alternatives[subject] = &anyOf{}
+			subjects = append(subjects, subject)
+		}
+		alternatives[subject].tests = append(alternatives[subject].tests, c.readTest(line))
+	}
+	for _, subject := range subjects {
+		m.tests = append(m.tests, alternatives[subject].weigh)
+	}
+	return m
+}
+
+type anyOf struct {
+	tests     []test
+	shortlist sim.Shortlist[test]
+}
+
+func (a *anyOf) weigh(r *run) sim.Truth {
+	holds := sim.False
+	for _, t := range a.shortlist.For(&r.Run, a.tests, func(t test) sim.Truth { return t(r) }) {
+		holds = holds.Or(t(r))
+	}
+	return holds
+}
+
+func (c *compiler) readTest(n *node) test {
+	args := n.from(1).words
+	last := n.word(max(len(n.words)-1, 0))
+	if i := slices.IndexFunc(args, func(word string) bool { return strings.Contains(word, "{$") }); i >= 0 && n.word(0) != "host" {
+		return unknownTest(args[i])
+	}
+	// anyArg tests a placeholder against each argument.
+	anyArg := func(subject string, matches func(text, arg string) bool) test {
+		return func(r *run) sim.Truth {
+			v := r.expand(subject)
+			return v.Gives(slices.ContainsFunc(args, func(arg string) bool { return matches(v.Text, arg) }))
+		}
+	}
+	switch n.word(0) {
+	case "path":
+		for _, arg := range args {
+			c.TellPaths(strings.ReplaceAll(strings.Trim(arg, "*"), "*", "page"))
+		}
+		return anyArg("{path}", matchesPath)
+	case "path_regexp":
+		c.TellPaths(pattern.Examples(last)...)
+		return regexTest("{path}", last, clean)
+	case "host":
+		for _, host := range args {
+			if !slices.Contains(c.site.hosts, host) {
+				c.site.hosts = append(c.site.hosts, host)
+			}
+		}
+		return anyArg("{host}", func(host, arg string) bool {
+			return strings.EqualFold(host, arg) || isGlobOf(strings.ReplaceAll(arg, ".", "/"), strings.ReplaceAll(host, ".", "/"))
+		})
+	case "method":
+		return anyArg("{method}", strings.EqualFold)
+	case "protocol":
+		return anyArg("{scheme}", func(scheme, arg string) bool { return scheme == arg || arg == "http/1.1" || arg == "http/1.1+" })
+	case "vars":
+		args = n.from(2).words
+		return anyArg(asPlaceholder(n.word(1)), func(text, arg string) bool { return text == arg })
+	case "vars_regexp":
+		return regexTest(asPlaceholder(n.word(max(len(n.words)-2, 0))), last, nil)
+	case "header":
+		return c.headerTest(n.word(1), n.word(2))
+	case "header_regexp":
+		name := n.word(max(len(n.words)-2, 0))
+		c.TellHeader(name, append(pattern.Examples(last), "")[0])
+		return regexTest("{header."+name+"}", last, nil)
+	case "query":
+		c.TellPaths("/?" + strings.ReplaceAll(strings.Join(args, "&"), "*", "1"))
+		return queryTest(args)
+	case "remote_ip", "client_ip":
+		return c.addressTest(n)
+	case "file":
+		return func(r *run) sim.Truth { return r.hasFile(n.at) }
+	}
+	if len(n.isQuoted) > 0 && n.isQuoted[0] {
+		return unknownTest("expression")
+	}
+	return unknownTest(n.word(0))
+}
+
+func asPlaceholder(name string) string {
+	if strings.HasPrefix(name, "{") {
+		return name
+	}
+	return "{vars." + name + "}"
+}
+
+// clean keeps the last slash.
+func clean(p string) string {
+	if cleaned := path.Clean("/" + p); cleaned == "/" || !strings.HasSuffix(p, "/") {
+		return cleaned
+	}
+	return path.Clean("/"+p) + "/"
+}
+
+func matchesPath(text, wanted string) bool {
+	text, wanted = strings.ToLower(clean(text)), strings.ToLower(wanted)
+	if middle := strings.Trim(wanted, "*"); strings.Contains(middle, "*") {
+		return isGlobOf(wanted, text)
+	}
+	return matchesWildcard(text, wanted)
+}
+
+// matchesWildcard knows a star only at either end.
+func matchesWildcard(text, wanted string) bool {
+	rest, isSuffix := strings.CutPrefix(wanted, "*")
+	rest, isPrefix := strings.CutSuffix(rest, "*")
+	switch {
+	case isPrefix && isSuffix:
+		return strings.Contains(text, rest)
+	case isSuffix:
+		return strings.HasSuffix(text, rest)
+	case isPrefix:
+		return strings.HasPrefix(text, rest)
+	}
+	return text == wanted
+}
+
+func regexTest(subject, text string, prepare func(string) string) test {
+	regex := pattern.New(text, false)
+	return func(r *run) sim.Truth {
+		v := r.expand(subject)
+		if prepare != nil {
+			v.Text = prepare(v.Text)
+		}
+		_, found := regex.Match(v)
+		return found.And(v.Gives(!v.IsAbsent || !strings.HasPrefix(subject, "{header.")))
+	}
+}
+
+func (c *compiler) headerTest(name, wanted string) test {
+	name, mustLack := strings.CutPrefix(name, "!")
+	c.TellHeader(name, strings.Trim(wanted, "*"))
+	return func(r *run) sim.Truth {
+		v := r.Input(name)
+		switch {
+		case mustLack, v.IsAbsent:
+			return v.Gives(mustLack && v.IsAbsent)
+		case strings.Contains(wanted, "{"), sim.IsAddressHeader(name) && wanted != "*":
+			return sim.UnknownTruth(wanted)
+		}
+		return v.Gives(matchesWildcard(v.Text, wanted))
+	}
+}
+
+func queryTest(pairs []string) test {
+	return func(r *run) sim.Truth {
+		query := r.expand("{query}")
+		values, _ := url.ParseQuery(query.Text) // Caddy also goes by the part that it can read
+		holds := map[string]bool{}
+		for _, pair := range pairs {
+			name, wanted, _ := strings.Cut(pair, "=")
+			holds[name] = holds[name] || pair == "" && query.Text == "" || wanted == "*" && values.Has(name) || slices.Contains(values[name], wanted)
+		}
+		for _, isHeld := range holds {
+			if !isHeld {
+				return query.Gives(false)
+			}
+		}
+		return query.Gives(true)
+	}
+}
+
+var privateRanges = ranges.MustParse("192.168.0.0/16 172.16.0.0/12 10.0.0.0/8 127.0.0.0/8 fd00::/8 ::1/128")
+
+func (c *compiler) addressTest(n *node) test {
+	var networks []netip.Prefix
+	for _, word := range n.from(1).words {
+		parsed, err := ranges.ParsePrefixes([]string{word})
+		switch {
+		case word == "private_ranges":
+			parsed = privateRanges
+		case err != nil && word != "forwarded":
+			return unknownTest(word)
+		}
+		networks = append(networks, parsed...)
+	}
+	c.AddAddressRule(sim.ListRule(n.at, networks))
+	return func(r *run) sim.Truth { return r.PeerIsIn(networks) }
+}
+
+func hostOf(request *sim.Request) sim.Value {
+	return sim.Value{Text: endpoint.HostName(request.Host), From: sim.FromHost}
+}

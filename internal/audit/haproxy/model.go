@@ -1,0 +1,190 @@
+package haproxy
+
+import (
+	"maps"
+	"net/netip"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim/source"
+	"github.com/crawlbrake/crawlbrake/internal/message"
+	"github.com/crawlbrake/crawlbrake/internal/web/webserver"
+)
+
+type model struct {
+	sim.Layout
+	frontends  []*proxy
+	backends   map[string]*proxy
+	frontendOf []*proxy // by the index of a site
+
+	zones        map[column]*sim.Zone
+	limits       map[threshold]*sim.Limit
+	tables       map[string][]string // the kinds of counter that each stores
+	periods      map[column]time.Duration
+	trackedBy    map[string]*rule // the first, by the name of a table
+	isRead       map[string]bool  // by the kind of counter
+	isSet        map[string]bool  // by the name of a variable
+	rules        map[source.Line]*rule
+	forgeries    []sim.Header
+	changesAgent bool
+}
+
+func newModel(r *source.Reader, main *source.File) *model {
+	return &model{
+		Layout:    sim.NewLayout(webserver.HAProxy, r, main),
+		backends:  map[string]*proxy{},
+		zones:     map[column]*sim.Zone{},
+		limits:    map[threshold]*sim.Limit{},
+		tables:    map[string][]string{},
+		periods:   map[column]time.Duration{},
+		trackedBy: map[string]*rule{},
+		isRead:    map[string]bool{},
+		isSet:     map[string]bool{},
+		rules:     map[source.Line]*rule{},
+	}
+}
+
+// A proxy is a frontend, a backend, or both.
+type proxy struct {
+	at                            source.Line
+	name                          string
+	isHTTP, isBackend, isDisabled bool
+	listens                       []sim.Listen
+	servers                       []server
+	acls                          map[string]*acl
+	rules                         []*rule
+	shortlist                     sim.Shortlist[*rule]
+	fallback                      *rule // its default_backend
+	monitorURI, statsURI          string
+	hasStatsAuth                  bool
+	errorPages                    []errorPage
+	hosts                         []host
+	unread                        []sim.Problem
+}
+
+// inherited returns what a proxy takes over from a defaults section.
+func (p proxy) inherited() proxy {
+	p.rules = slices.Clone(p.rules)
+	p.errorPages = slices.Clone(p.errorPages)
+	p.unread = slices.Clone(p.unread)
+	p.hosts = slices.Clone(p.hosts)
+	return p
+}
+
+type server struct {
+	at         source.Line
+	address    sim.Listen
+	sendsProxy bool
+}
+
+// A host is a name that an ACL looks for.
+type host struct {
+	at   source.Line
+	name string
+}
+
+// frontendAt returns the frontend of this config that a server stands for, or nil.
+func (m *model) frontendAt(s server) (*proxy, sim.Listen) {
+	for _, frontend := range m.frontends {
+		for _, l := range frontend.listens {
+			isSameHost := l.Address == s.address.Address || l.Port != "" && s.address.IsLocal() && (l.IsLocal() || l.Address == "*")
+			if l.Port == s.address.Port && isSameHost {
+				return frontend, l
+			}
+		}
+	}
+	return nil, sim.Listen{}
+}
+
+// reach adds a proxy to a list, with all that its requests may go on to.
+func (m *model) reach(list []*proxy, p *proxy) []*proxy {
+	if p == nil || slices.Contains(list, p) {
+		return list
+	}
+	list = append(list, p)
+	for _, r := range append(slices.Clip(p.rules), p.fallback) {
+		switch {
+		case r == nil, r.stage != choosing:
+		case r.format.isConstant():
+			list = m.reach(list, m.backends[r.format[0].text])
+		default:
+			for _, name := range slices.Sorted(maps.Keys(m.backends)) {
+				list = m.reach(list, m.backends[name])
+			}
+		}
+	}
+	for _, s := range p.servers {
+		next, _ := m.frontendAt(s)
+		list = m.reach(list, next)
+	}
+	return list
+}
+
+// addSites makes a site of each host that a public frontend tells apart, and one of all other hosts.
+func (m *model) addSites() {
+	var inner []*proxy
+	for _, frontend := range m.frontends {
+		inner = append(inner, m.reach(nil, frontend)[1:]...)
+	}
+	for _, frontend := range m.frontends {
+		isForWeb := frontend.isHTTP || slices.ContainsFunc(frontend.listens, func(l sim.Listen) bool { return l.Port == "80" || l.Port == "443" })
+		isPublic := slices.ContainsFunc(frontend.listens, func(l sim.Listen) bool { return !l.IsLocal() })
+		if isForWeb && !frontend.isDisabled && len(frontend.listens) > 0 && (isPublic || !slices.Contains(inner, frontend)) {
+			m.addSitesOf(frontend)
+		}
+	}
+	m.Config().NoSite = message.Sprintf("These files have no frontend that takes HTTP requests.")
+}
+
+func (m *model) addSitesOf(frontend *proxy) {
+	var hosts []host
+	var scopes []sim.Line
+	for _, p := range m.reach(nil, frontend) {
+		hosts = append(hosts, p.hosts...)
+		scopes = append(scopes, p.at)
+	}
+	add := func(at source.Line, names ...string) {
+		site := m.AddSite(at, names, frontend.listens, slices.Clone(scopes)...)
+		if slices.ContainsFunc(frontend.listens, func(l sim.Listen) bool { return l.ProxyProtocol }) {
+			site.Proxy.Trusted = []netip.Prefix{netip.PrefixFrom(netip.IPv4Unspecified(), 0)}
+		}
+		m.frontendOf = append(m.frontendOf, frontend)
+	}
+	isAdded := map[string]bool{}
+	for _, h := range hosts {
+		if name := strings.ToLower(h.name); !isAdded[name] {
+			isAdded[name] = true
+			add(h.at, name)
+		}
+	}
+	add(frontend.at)
+}
+
+// Ask marks as a dry run each counter that refuses nothing, since a rule may read one only to set a header or to log.
+func (m *model) Ask(w *sim.World, site *sim.Site, request *sim.Request, load sim.Load) *sim.Answer {
+	frontend := m.frontendOf[site.Index]
+	idle := m.walk(w, frontend, request, nil, sim.Load(nil).IsFull)
+	refuses := func(r *run) bool { return r.full != nil && r.By != sim.ByContent && r.Cause != idle.Cause }
+	if load != nil {
+		loaded := m.walk(w, frontend, request, load, load.IsFull)
+		if refuses(loaded) {
+			loaded.RefusedBy = loaded.full
+		}
+		return loaded.Answer
+	}
+	canRefuse := false
+	for i, count := range idle.Counts {
+		isThisOne := func(other sim.Count) bool { return other.Limit == count.Limit }
+		idle.Counts[i].DryRun = count.DryRun || !refuses(m.walk(w, frontend, request, nil, isThisOne))
+		canRefuse = canRefuse || !idle.Counts[i].DryRun
+	}
+	if !canRefuse && len(idle.Counts) > 0 {
+		if flooded := m.walk(w, frontend, request, nil, func(sim.Count) bool { return true }); refuses(flooded) {
+			idle.Unread = append(idle.Unread,
+				sim.Problem{At: flooded.Cause, Reason: message.Sprintf("This line refuses a request only if several counters are full.")})
+		}
+	}
+	return idle.Answer
+}

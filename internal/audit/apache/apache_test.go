@@ -77,14 +77,16 @@ func TestCasesOnApache(t *testing.T) {
 		folder("Require not env", blocked, "BrowserMatch bot bad\n<RequireAll>\nRequire all granted\nRequire not env bad\n</RequireAll>"),
 		folder("If", blocked, "<If \"%{HTTP_USER_AGENT} =~ /bot/ && -z req('Referer')\">\nRequire all denied\n</If>"),
 		folder("text files", "robots-blocked", "<FilesMatch \"\\.(txt|log)$\">\nRequire all denied\n</FilesMatch>"),
-		main("in a virtual host", blocked, "<VirtualHost *:@PORT@>\nServerName www.example.com\n"+engine+agent("bot", "NC")+forbid+"</VirtualHost>"),
+		main("in a virtual host", blocked, "<VirtualHost *:@PORT@>\nServerName www.example.com\n"+engine+agent("bot", "NC")+forbid+
+			"</VirtualHost>"),
 		main("not inherited", "", engine+agent("bot", "NC")+forbid+"<VirtualHost *:@PORT@>\nServerName www.example.com\n</VirtualHost>"),
 		main("mod_evasive", limited, evasion+"DOSPageCount 2\nDOSSiteCount 50"),
 		main("its defaults", limited, evasion),
 		main("granted alone", limited, evasion+"<Location /robots.txt>\nRequire all granted\n</Location>"),
 		main("an ErrorDocument", limited, evasion+"<Location /robots.txt>\nErrorDocument 403 /robots.txt\n</Location>"),
 		main("Satisfy Any", "refusal-status", evasion+"<LocationMatch \"^/robots\\.txt$\">\n"+satisfy+"</LocationMatch>"),
-		{Name: "Satisfy Any in .htaccess", Files: files(evasion+"DOSHTTPResponseCode 429", "<Files robots.txt>\n"+satisfy+"</Files>\n"+wordPress)},
+		{Name: "Satisfy Any in .htaccess", Files: files(evasion+"DOSHTTPResponseCode 429",
+			"<Files robots.txt>\n"+satisfy+"</Files>\n"+wordPress)},
 		main("in front of a backend", limited, evasion+"ProxyPass / http://@ORIGIN@/"),
 	})
 }
@@ -95,8 +97,10 @@ func TestWithoutApache(t *testing.T) {
 	}
 	debian := func(name, want string, more simtest.Files) simtest.Case {
 		all := simtest.Files{
-			"apache2.conf": "PidFile x\nIncludeOptional mods-enabled/*.load\nInclude ports.conf\n<Directory />\nRequire all denied\n</Directory>\n" +
-				"<Directory /var/www/>\nAllowOverride None\nRequire all granted\n</Directory>\nIncludeOptional /etc/apache2/sites-enabled/*.conf\n",
+			"apache2.conf": "PidFile x\nIncludeOptional mods-enabled/*.load\nInclude ports.conf\n<Directory />\nRequire all denied\n" +
+				"</Directory>\n" +
+				"<Directory /var/www/>\nAllowOverride None\nRequire all granted\n</Directory>\n" +
+				"IncludeOptional /etc/apache2/sites-enabled/*.conf\n",
 			"ports.conf":             "Listen 80\n<IfModule ssl_module>\nListen 443\n</IfModule>\n",
 			"mods-enabled/core.load": "LoadModule authz_core_module x.so\nLoadModule rewrite_module y.so\n",
 		}
@@ -104,7 +108,8 @@ func TestWithoutApache(t *testing.T) {
 		return simtest.Case{Name: name, Want: want, Files: all}
 	}
 	site := func(text string) simtest.Files {
-		return simtest.Files{"sites-enabled/a.conf": "<VirtualHost *:80>\nServerName a.example.com\nDocumentRoot /var/www/a\n" + text + "\n</VirtualHost>"}
+		return simtest.Files{"sites-enabled/a.conf": "<VirtualHost *:80>\nServerName a.example.com\nDocumentRoot /var/www/a\n" + text +
+			"\n</VirtualHost>"}
 	}
 	const toWWW = "RewriteCond %{HTTP_HOST} !^www\\.shop\\.example$\nRewriteRule (.*) https://www.shop.example/$1 [R=301,L]\n"
 	simtest.Expect(t, Server, []simtest.Case{
@@ -145,23 +150,29 @@ func generate(d simtest.Dice) simtest.Files {
 	condition := func() string {
 		return "RewriteCond " + d.Pick("%{HTTP_USER_AGENT} "+words(), "%{HTTP_USER_AGENT} "+words(), "%{HTTP:User-Agent} !"+words(),
 			"%{REQUEST_URI} !=/robots.txt", "%{REQUEST_URI} ^/(api|admin)", "%{QUERY_STRING} id=", "%{HTTP_REFERER} ^$", "%{ENV:bad} =1",
-			"%{REQUEST_FILENAME} -f", "%{REQUEST_FILENAME} !-f", "%{THE_REQUEST} \\.txt", "%{REMOTE_ADDR} ^10\\.") + d.Pick("", " [NC]", " [NC,OR]")
+			"%{REQUEST_FILENAME} -f", "%{REQUEST_FILENAME} !-f", "%{THE_REQUEST} \\.txt", "%{REMOTE_ADDR} ^10\\.") +
+			d.Pick("", " [NC]", " [NC,OR]")
 	}
 	rewrite := func(root string) string {
 		return engine + d.Some(1, 3, "\n", func() string {
-			return d.Some(1, 3, "\n", condition) + "\nRewriteRule " + d.Pick(".*", "^", "!robots\\.txt$", "\\.html$", "^"+root+"api/") + " " +
-				d.Pick("- [F]", "- [F,L]", "- [R=503,L]", "- [L]", "- [S=1]", "- [C]", "- [E=bad:1]", "- [END]", "https://other.example/ [R=301,L]",
+			return d.Some(1, 3, "\n", condition) + "\nRewriteRule " + d.Pick(".*", "^", "!robots\\.txt$", "\\.html$", "^"+root+"api/") +
+				" " +
+				d.Pick("- [F]", "- [F,L]", "- [R=503,L]", "- [L]", "- [S=1]", "- [C]", "- [E=bad:1]", "- [END]",
+					"https://other.example/ [R=301,L]",
 					"/index.html [END]")
 		}) + "\n"
 	}
 	setters := func() string {
 		return d.Some(1, 3, "\n", func() string {
-			return d.Pick(`BrowserMatchNoCase "`+words()+`" bad`, `SetEnvIf User-Agent "`+words()+`" bad=1`, "SetEnvIf Request_URI robots !bad")
+			return d.Pick(`BrowserMatchNoCase "`+words()+`" bad`, `SetEnvIf User-Agent "`+words()+`" bad=1`,
+				"SetEnvIf Request_URI robots !bad")
 		}) + "\n"
 	}
 	access := func() string {
-		return d.Pick("Deny from env=bad", "Order Allow,Deny\nAllow from all\nDeny from env=bad 10.1", "Order Deny,Allow\nDeny from env=bad\n"+
-			"Allow from 10.0.0.0/255.0.0.0", "<Limit POST>\nDeny from all\n</Limit>", "Satisfy Any\nRequire all granted", "Require all granted",
+		return d.Pick("Deny from env=bad", "Order Allow,Deny\nAllow from all\nDeny from env=bad 10.1",
+			"Order Deny,Allow\nDeny from env=bad\n"+
+				"Allow from 10.0.0.0/255.0.0.0", "<Limit POST>\nDeny from all\n</Limit>", "Satisfy Any\nRequire all granted",
+			"Require all granted",
 			"<RequireAll>\nRequire all granted\nRequire not env bad\nRequire not ip 10.2\n</RequireAll>",
 			"<RequireAll>\nRequire method GET\n<RequireNone>\nRequire env bad\n</RequireNone>\n</RequireAll>",
 			"Require expr \"%{HTTP_USER_AGENT} !~ /spider/i || %{REQUEST_URI} in {'/robots.txt', '/x'}\"",
@@ -171,10 +182,12 @@ func generate(d simtest.Dice) simtest.Files {
 		return "<" + opening + ">\n" + access() + "</" + strings.Fields(opening)[0] + ">\n"
 	}
 	folder := d.Some(0, 3, "", func() string {
-		return d.Pick(rewrite(""), setters(), access(), wrap(d.Pick("Files robots.txt", `FilesMatch "\.(html|xml)$"`, `If "%{QUERY_STRING} == ''"`)))
+		return d.Pick(rewrite(""), setters(), access(),
+			wrap(d.Pick("Files robots.txt", `FilesMatch "\.(html|xml)$"`, `If "%{QUERY_STRING} == ''"`)))
 	}) + d.Pick("", "", engine+wordPress, "FallbackResource /index.html")
 	server := d.Some(0, 3, "", func() string {
-		return d.Pick(rewrite("/"), setters(), setters(), wrap(d.Pick("Location /", "Location /admin", `LocationMatch "^/robots"`, "Directory @DIR@/www")),
+		return d.Pick(rewrite("/"), setters(), setters(),
+			wrap(d.Pick("Location /", "Location /admin", `LocationMatch "^/robots"`, "Directory @DIR@/www")),
 			"Redirect 301 /admin https://other.example/\n", "ProxyPass /api/ http://@ORIGIN@/\n")
 	})
 	if d.IntN(2) == 0 {
@@ -190,13 +203,16 @@ func generate(d simtest.Dice) simtest.Files {
 func TestGeneratedConfigsOnApache(t *testing.T) { rig.RunGenerated(t, generate) }
 
 func FuzzHtaccess(f *testing.F) {
-	simtest.Fuzz(f, Server, ".htaccess", engine+wordPress+agent("(a|)", "NC,OR")+forbid, "SetEnvIf A b c\nDeny from env=c 1.2/8\nRedirect gone /x",
-		"<If \"!(-R '10.0.0.0/8' or %{A} in {'b'}) && -f '%{B}'\">\nRequire not host a\n</If>\n<Else>\nHeader always set Expires 0 env=!a\n</Else>")
+	simtest.Fuzz(f, Server, ".htaccess", engine+wordPress+agent("(a|)", "NC,OR")+forbid,
+		"SetEnvIf A b c\nDeny from env=c 1.2/8\nRedirect gone /x",
+		"<If \"!(-R '10.0.0.0/8' or %{A} in {'b'}) && -f '%{B}'\">\nRequire not host a\n</If>\n<Else>\n"+
+			"Header always set Expires 0 env=!a\n</Else>")
 }
 
 func FuzzMainConfig(f *testing.F) {
 	simtest.Fuzz(f, Server, "httpd.conf", files(evasion, "")["httpd.conf"], "Define a b\n<VirtualHost *:443>\nServerName ${a}.example\n"+
-		"<Location /x>\nProxyPass http://a\n</Location>\nAliasMatch ^/(.*) /$1\nRewriteEngine on\nRewriteRule (.*) /$1 [PT]\n</VirtualHost>")
+		"<Location /x>\nProxyPass http://a\n</Location>\nAliasMatch ^/(.*) /$1\nRewriteEngine on\nRewriteRule (.*) /$1 [PT]\n"+
+		"</VirtualHost>")
 }
 
 func BenchmarkLongList(b *testing.B) {

@@ -30,7 +30,8 @@ var (
 	nginxLine = regexp.MustCompile(`(?m)^[ \t]*(?:server|http|location[ \t].*)[ \t]*\{[ \t]*$`)
 	// mainLine is in a main file, and serverLine in any that cannot be a .htaccess.
 	mainLine   = regexp.MustCompile(`(?im)^[ \t]*(?:ServerRoot|PidFile|DefaultRuntimeDir)[ \t]`)
-	serverLine = regexp.MustCompile(`(?im)^[ \t]*(?:<(?:VirtualHost|Directory|Location)|(?:Listen|LoadModule|DocumentRoot|DOS\w+|Include\w*)[ \t])`)
+	serverLine = regexp.MustCompile(`(?im)^[ \t]*(?:<(?:VirtualHost|Directory|Location)|(?:Listen|LoadModule|DocumentRoot|DOS\w+|` +
+		`Include\w*)[ \t])`)
 )
 
 func claims(name string, f *source.File) bool {

@@ -60,7 +60,8 @@ func splitWords(text string) (words []string) {
 
 func (p *parser) parseFile(f *source.File) ([]*directive, error) {
 	p.layout.AddFile(f)
-	if err := source.RefuseTemplate(f, func(line string) bool { return strings.Contains(line, "%{") && !strings.Contains(line, "{{") }); err != nil {
+	isOwn := func(line string) bool { return strings.Contains(line, "%{") && !strings.Contains(line, "{{") }
+	if err := source.RefuseTemplate(f, isOwn); err != nil {
 		return nil, err
 	}
 	number := 0

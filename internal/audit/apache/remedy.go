@@ -43,7 +43,8 @@ func (m *model) letIn(wish sim.Wish) string {
 	cause, _ := wish.Answer.Detail.(cause) // every answer of this model has one
 	if cause.rule != nil {
 		if cond, mended := cause.rule.trap(); cond != nil {
-			return sim.Remedy(message.Sprintf("Mend that condition."), sim.InPlaceOf(cond.at, cond.last, indented(cond.directive, mended)...))
+			return sim.Remedy(message.Sprintf("Mend that condition."),
+				sim.InPlaceOf(cond.at, cond.last, indented(cond.directive, mended)...))
 		}
 	}
 	var paste sim.Paste

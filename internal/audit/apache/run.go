@@ -143,7 +143,8 @@ func (r *run) translate() (isAnswered bool) {
 	r.file = r.host.root + r.URI
 	locations := slices.DeleteFunc(r.own(r.host, inLocation), func(s *section) bool { return !s.matches(r.URI).Is(true) })
 	slices.Reverse(locations)
-	if m, target := r.findMapping(slices.Concat(locations, r.sections), func(m *mapping) bool { return m.isProxy }); m != nil && m.target != "!" {
+	isProxy := func(m *mapping) bool { return m.isProxy }
+	if m, target := r.findMapping(slices.Concat(locations, r.sections), isProxy); m != nil && m.target != "!" {
 		r.backend = target
 		return false
 	}
@@ -323,7 +324,7 @@ func (r *run) exists(at source.Line, file string) (exists, isSeen bool) {
 	switch {
 	case err == nil:
 		return true, !info.IsDir()
-	case r.host.isRootWhole && !(isRequested && r.Request.MadeUp) && strings.HasPrefix(file, r.host.root+"/"):
+	case r.host.isRootWhole && (!isRequested || !r.Request.MadeUp) && strings.HasPrefix(file, r.host.root+"/"):
 		return false, false
 	case file == r.file && !isRequested && !strings.HasSuffix(file, r.requested[len(r.host.root):]):
 		return true, false
@@ -343,7 +344,9 @@ func (r *run) testFile(at source.Line, name sim.Value, test string) sim.Truth {
 	switch {
 	case test == "-d", isFolder:
 		return sim.Truth{Holds: isFolder && (test == "-d" || test == "-e")}
-	case strings.Contains("-l-L-h", test), strings.HasSuffix(name.Text, "/"), !strings.HasPrefix(name.Text, r.host.root+"/") && name.Text == r.URI:
+	case test == "-l", test == "-L", test == "-h", strings.HasSuffix(name.Text, "/"):
+		return sim.False
+	case name.Text == r.URI: // outside a directory, REQUEST_FILENAME is still the URL's path
 		return sim.False
 	}
 	exists, _ := r.exists(at, name.Text)

@@ -24,7 +24,8 @@ var inert = regexp.MustCompile(`^(?:` + strings.Join(strings.Fields(`
 	lsapi_\w+ max\w+ md\w+ merge\w+ mime\w+ min\w+ mod_gzip_\w+ modpagespeed\w* multiviewsmatch mutex namevirtualhost options passenger\w+
 	passenv php\w+ pidfile protocols?\w* proxy(?:addheaders|badheader|erroroverride|ftp\w+|html\w+|iobuffersize|passreverse\w*|preservehost)
 	proxy(?:receivebuffersize|requests|set|status|timeout|via|websocket\w+|100continue) readmename receivebuffersize remove\w+
-	request(?:header|readtimeout) rlimit\w+ ruidgid rmode scoreboardfile script(?:sock|log\w*) sec(?:filter(?:engine|scanpost)|rule(?:remove|update)\w+)
+	request(?:header|readtimeout) rlimit\w+ ruidgid rmode scoreboardfile script(?:sock|log\w*)
+	sec(?:filter(?:engine|scanpost)|rule(?:remove|update)\w+)
 	sec(?:datadir|tmpdir|audit\w+|debug\w+|re(?:quest|sponse)body\w+) seerequesttail sendbuffersize server(?:admin|limit|signature|tokens)
 	session\w* set(?:env|handler|inputfilter|outputfilter) ssi\w+ ssl(?:[^rv]\w+|random\w+|reneg\w+|requiressl|verifydepth) start\w+
 	substitute\w* suexec\w* suphp_\w+ thread\w+ timeout traceenable transferlog typesconfig unsetenv usecanonical\w+ user userdir wsgi\w+
@@ -135,7 +136,8 @@ func (c *compiler) readSubsection(parent *section, d *directive) bool {
 	}
 	c.read(s, d.block)
 	parent.children = append(parent.children, s)
-	if folder, isBelowRoot := strings.CutPrefix(firstOf(examples), c.host.root+"/"); kind == inDirectory && isBelowRoot && c.host.root != "" {
+	folder, isBelowRoot := strings.CutPrefix(firstOf(examples), c.host.root+"/")
+	if kind == inDirectory && isBelowRoot && c.host.root != "" {
 		c.TellPaths(folder + "/")
 	} else if (kind == inFiles || kind == inLocation) && !s.closesFolder() && (s.require != nil || s.order != nil || s.rewrite != nil) {
 		c.TellPaths(examples...)

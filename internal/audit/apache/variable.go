@@ -107,7 +107,7 @@ func (r *run) expand(t template, rule, condition match) (all sim.Value) {
 	for _, part := range t {
 		v := sim.Value{Text: part}
 		switch {
-		case len(part) == 1, !strings.Contains(`\$%`, part[:1]):
+		case len(part) == 1, !strings.ContainsAny(part[:1], `\$%`):
 		case part[0] == '\\':
 			v.Text = part[1:]
 		case part[0] == '%' && part[1] == '{':

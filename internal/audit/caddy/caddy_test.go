@@ -87,7 +87,8 @@ func TestCasesOnCaddy(t *testing.T) {
 	rig.RunCases(t, []simtest.Case{
 		site("abort", blocked, "@bots header_regexp User-Agent (?i)(bot|spider)\nabort @bots\n"+proxy),
 		site("abort comes after handle", "", "@bots header_regexp User-Agent bot\nabort @bots\nhandle {\n"+proxy+"}"),
-		site("robots.txt is spared", "crawler-blocked", "@bots {\nheader_regexp User-Agent bot\nnot path /robots.txt\n}\nabort @bots\n"+proxy),
+		site("robots.txt is spared", "crawler-blocked",
+			"@bots {\nheader_regexp User-Agent bot\nnot path /robots.txt\n}\nabort @bots\n"+proxy),
 		site("a snippet", blocked, "import block Googlebot\n"+proxy),
 		site("a limit", limited, all+proxy),
 		site("an error page keeps the status", limited, all+proxy+"handle_errors {\nrespond Sorry\n}"),
@@ -131,7 +132,8 @@ func TestWithoutCaddy(t *testing.T) {
 }
 
 func TestAKeyWithoutAValueIsShared(t *testing.T) {
-	for key, want := range map[string]bool{"{http.request.remote_ip}": true, "{remote_ip}": true, "{client_ip}": false, "{remote_host}": false} {
+	for key, want := range map[string]bool{"{http.request.remote_ip}": true, "{remote_ip}": true, "{client_ip}": false,
+		"{remote_host}": false} {
 		text := "example.com {\n" + strings.Replace(limiter("all", ""), "{remote_host}", key, 1) + "file_server\n}"
 		path := filepath.Join(simtest.Write(t, simtest.Files{"Caddyfile": text}), "Caddyfile")
 		shared := func() *rules.Finding {
@@ -149,7 +151,8 @@ func TestAKeyWithoutAValueIsShared(t *testing.T) {
 
 func generate(d simtest.Dice) simtest.Files {
 	test := func() string {
-		return d.Pick("", "", "not ") + d.Pick("path /robots.txt", "path *.html /api/*", "path /admin*", "path_regexp ^/[a-z]+\\.(txt|xml)$",
+		return d.Pick("", "", "not ") + d.Pick("path /robots.txt", "path *.html /api/*", "path /admin*",
+			"path_regexp ^/[a-z]+\\.(txt|xml)$",
 			"header User-Agent *bot*", "header User-Agent *GPTBot*", "header !Referer", "query id=*", "method GET", "host *.example.com",
 			"remote_ip 10.0.0.0/8", "vars flag on", "vars {http.request.orig_uri.path} /robots.txt")
 	}

@@ -182,11 +182,12 @@ func (m *model) addSites(blocks []*siteBlock) {
 	isWildcard := func(name string) bool { return strings.Contains(name, "*") }
 	var open []*siteBlock
 	for _, b := range blocks {
-		if exact := slices.DeleteFunc(slices.Clone(b.names), isWildcard); len(exact) > 0 {
+		exact := slices.DeleteFunc(slices.Clone(b.names), isWildcard)
+		if len(exact) > 0 {
 			add(b, exact...)
 		}
-		if b.names = slices.DeleteFunc(b.names, func(name string) bool { return !isWildcard(name) }); len(b.names) > 0 || len(m.blockOf) == 0 ||
-			m.blockOf[len(m.blockOf)-1] != b {
+		b.names = slices.DeleteFunc(b.names, func(name string) bool { return !isWildcard(name) })
+		if len(b.names) > 0 || len(exact) == 0 {
 			open = append(open, b)
 		}
 	}

@@ -65,7 +65,7 @@ func (c *compiler) readMatcher(n *node) *matcher {
 		case "header":
 			subject += " " + strings.ToLower(strings.TrimPrefix(line.word(1), "!"))
 		case "header_regexp":
-			subject += " " + strings.ToLower(line.word(max(len(line.words)-2, 0)))
+			subject += " " + strings.ToLower(line.lastWord(1))
 		case "query":
 			name, _, _ := strings.Cut(line.word(1), "=")
 			subject += " " + name
@@ -97,7 +97,7 @@ func (a *anyOf) weigh(r *run) sim.Truth {
 
 func (c *compiler) readTest(n *node) test {
 	args := n.from(1).words
-	last := n.word(max(len(n.words)-1, 0))
+	last := n.lastWord(0)
 	if i := slices.IndexFunc(args, func(word string) bool { return strings.Contains(word, "{$") }); i >= 0 && n.word(0) != "host" {
 		return unknownTest(args[i])
 	}
@@ -134,11 +134,11 @@ func (c *compiler) readTest(n *node) test {
 		args = n.from(2).words
 		return anyArg(asPlaceholder(n.word(1)), func(text, arg string) bool { return text == arg })
 	case "vars_regexp":
-		return regexTest(asPlaceholder(n.word(max(len(n.words)-2, 0))), last, nil)
+		return regexTest(asPlaceholder(n.lastWord(1)), last, nil)
 	case "header":
 		return c.headerTest(n.word(1), n.word(2))
 	case "header_regexp":
-		name := n.word(max(len(n.words)-2, 0))
+		name := n.lastWord(1)
 		c.TellHeader(name, append(pattern.Examples(last), "")[0])
 		return regexTest("{header."+name+"}", last, nil)
 	case "query":
@@ -227,7 +227,8 @@ func queryTest(pairs []string) test {
 		holds := map[string]bool{}
 		for _, pair := range pairs {
 			name, wanted, _ := strings.Cut(pair, "=")
-			holds[name] = holds[name] || pair == "" && query.Text == "" || wanted == "*" && values.Has(name) || slices.Contains(values[name], wanted)
+			hasValue := wanted == "*" && values.Has(name) || slices.Contains(values[name], wanted)
+			holds[name] = holds[name] || hasValue || pair == "" && query.Text == ""
 		}
 		for _, isHeld := range holds {
 			if !isHeld {

@@ -29,6 +29,14 @@ func (n *node) word(i int) string {
 	return n.words[i]
 }
 
+// lastWord counts from the end.
+func (n *node) lastWord(i int) string {
+	if n == nil || i >= len(n.words) {
+		return ""
+	}
+	return n.words[len(n.words)-1-i]
+}
+
 // from returns the line without its first words.
 func (n *node) from(i int) *node {
 	rest := *n
@@ -57,7 +65,8 @@ type lexer struct {
 
 var (
 	variable = regexp.MustCompile(`\{\$([^{}:\s]+)(:[^{}\n]*)?\}`)
-	token    = regexp.MustCompile("^(?:[^\\S\\n]|\\\\\\n)*(?:#.*)?(?:(\\n)|\"((?:\\\\(?s:.)|[^\"\\\\])*)\"|`([^`]*)`|<<([\\w-]+)\\n|(\\S+)|$)")
+	// After spaces and a comment, a token is the end of a line, a text in either kind of quotes, the start of a heredoc, or a word.
+	token = regexp.MustCompile(`^(?:[^\S\n]|\\\n)*(?:#.*)?(?:(\n)|"((?:\\(?s:.)|[^"\\])*)"|\x60([^\x60]*)\x60|<<([\w-]+)\n|(\S+)|$)`)
 )
 
 // parseFile fills in the variables first, as Caddy does. One that has no value stays as it is written.
@@ -118,7 +127,7 @@ func (l *lexer) readBlock(opener *node) (block []*node, err error) {
 		case err != nil:
 			return nil, err
 		case word == "\n" && !isQuoted:
-			if !strings.HasSuffix(n.word(max(len(cmp.Or(n, &node{}).words)-1, 0)), ",") || opener != nil { // addresses may go on
+			if !strings.HasSuffix(n.lastWord(0), ",") || opener != nil { // addresses may go on
 				n = nil
 			}
 			continue

@@ -17,9 +17,12 @@ var (
 		"orig_uri": "http.request.orig_uri", "orig_path": "http.request.orig_uri.path", "orig_query": "http.request.orig_uri.query",
 		"remote": "http.request.remote", "remote_host": "http.request.remote.host", "client_ip": "http.vars.client_ip",
 	}
-	shortPrefixes = map[string]string{"header": "http.request.header", "cookie": "http.request.cookie", "vars": "http.vars", "err": "http.error"}
+	shortPrefixes = map[string]string{
+		"header": "http.request.header", "cookie": "http.request.cookie", "vars": "http.vars", "err": "http.error",
+	}
 	// isDefined matches the placeholders that have a value in Caddy, or may have one through a module.
-	isDefined = regexp.MustCompile(`^(?:\$|[%?]|http\.request\.(?:body|cookie|duration|header|host|local|method|orig_|port|proto|remote(?:\.|$)|` +
+	isDefined = regexp.MustCompile(`^(?:\$|[%?]|http\.request\.(?:body|cookie|duration|header|host|local|method|orig_|port|proto|` +
+		`remote(?:\.|$)|` +
 		`scheme|tls|uri|uuid)|(?:dir|port|remote_port|uuid|tls_\w+|upstream_hostport|orig_\w+)$)`)
 )
 

@@ -75,7 +75,8 @@ func spareFiles(z *zone, wish sim.Wish) string {
 	var pastes []sim.Paste
 	if !slices.ContainsFunc(z.route.zones, func(other *zone) bool { return other.word(1) == filesZone }) {
 		pastes = append(pastes, sim.Above(z.at, indented(z.node, "zone "+filesZone+" {", "\tmatch {", "\t\t"+isFile, "\t}",
-			"\tkey {client_ip}"+firstPath, fmt.Sprint("\tevents ", sim.FileRequests), fmt.Sprintf("\twindow %ds", sim.FileSeconds), "}")...))
+			"\tkey {client_ip}"+firstPath, fmt.Sprint("\tevents ", sim.FileRequests), fmt.Sprintf("\twindow %ds", sim.FileSeconds),
+			"}")...))
 	}
 	if len(z.matches) == 0 {
 		pastes = append(pastes, sim.Below(z.at, indented(z.node, "\tmatch {", "\t\tnot "+isFile, "\t}")...))

@@ -169,7 +169,8 @@ func (c *compiler) zoneFor(z *zone) *sim.Zone {
 	}
 	name := z.word(1)
 	if c.zones[name] == nil {
-		c.zones[name] = &sim.Zone{At: cmp.Or(z.find("key"), z.node).at, Name: name, Key: cmp.Or(z.key, `""`), Reads: reads, SparesRefused: true}
+		c.zones[name] = &sim.Zone{At: cmp.Or(z.find("key"), z.node).at, Name: name, Key: cmp.Or(z.key, `""`), Reads: reads,
+			SparesRefused: true}
 		if use := c.firstEmpty(z.key); use != "" {
 			c.zones[name].Why = message.New("Caddy has no placeholder %s, so that part is always empty.", use)
 		}

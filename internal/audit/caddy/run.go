@@ -137,8 +137,8 @@ func (r *run) runRoute(route *route) (isAnswered bool) {
 	case "uri":
 		r.editPath(route)
 	case "try_files":
-		if len(route.words) > 1 && !r.hasFile(route.at).Holds && !strings.HasPrefix(route.word(len(route.words)-1), "=") {
-			r.rewrite(route.at, r.expand(route.word(len(route.words)-1)))
+		if len(route.words) > 1 && !r.hasFile(route.at).Holds && !strings.HasPrefix(route.lastWord(0), "=") {
+			r.rewrite(route.at, r.expand(route.lastWord(0)))
 		}
 	case "vars":
 		for _, line := range append([]*node{route.node}, route.block...) {

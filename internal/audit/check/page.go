@@ -32,6 +32,9 @@ func judgePage(c *Crawled, f fetch, observation *rules.Observation) []Fault {
 		return judgeLoop(c, f, observation)
 	}
 	end := f.End()
+	if end.Idle.By == sim.ByNoRoute {
+		return nil
+	}
 	if !end.Site.Is(c.Site) && isJudgedAnyway(c, f.pass, f.visit, end) || endsAtOtherGate(c, f) {
 		return nil
 	}

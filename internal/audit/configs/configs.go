@@ -23,8 +23,8 @@ import (
 	"github.com/crawlbrake/crawlbrake/internal/web/webserver"
 )
 
-// servers lists all but nginx.
-var servers = []*sim.Server{caddy.Server, apache.Server, haproxy.Server, traefik.Server}
+// servers lists all but nginx. Apache is last, since its stray files are left out only beside other configs.
+var servers = []*sim.Server{caddy.Server, haproxy.Server, traefik.Server, apache.Server}
 
 // ServerIDs returns the values of --server.
 func ServerIDs() []string {

@@ -37,6 +37,7 @@ func (s *Set) loadServer(server *sim.Server, inputs *check.Inputs) error {
 		models, err := server.Load(s.reader, slices.Clone(paths))
 		template, isTemplate := errors.AsType[*source.Template](err)
 		if !isTemplate {
+			models = s.withoutStrays(models, len(inputs.Models) > 0)
 			inputs.Models = append(inputs.Models, models...)
 			s.accountFor(paths, models, inputs)
 			return err
@@ -51,6 +52,23 @@ func (s *Set) loadServer(server *sim.Server, inputs *check.Inputs) error {
 	return nil
 }
 
+// withoutStrays leaves out each config of a folder that has no site, such as the .htaccess that closes a folder of uploads,
+// as long as there is something else to check.
+func (s *Set) withoutStrays(models []sim.Model, hasOthers bool) []sim.Model {
+	kept := slices.DeleteFunc(slices.Clone(models), func(m sim.Model) bool {
+		config := m.Config()
+		return len(m.Sites())+len(config.Problems) == 0 && !s.isNamed(config.Files[0].Path)
+	})
+	if len(kept) == 0 && !hasOthers {
+		return models
+	}
+	return kept
+}
+
+func (s *Set) isNamed(path string) bool {
+	return slices.ContainsFunc(s.claimed, func(c claim) bool { return c.path == path && c.isNamed })
+}
+
 // accountFor names each file that no model has read. One that the user named was meant to be checked, so it is an unknown.
 func (s *Set) accountFor(paths []string, models []sim.Model, inputs *check.Inputs) {
 	isRead := map[string]bool{}
@@ -63,7 +81,7 @@ func (s *Set) accountFor(paths []string, models []sim.Model, inputs *check.Input
 	for _, path := range paths {
 		switch {
 		case isRead[s.options.Files().Resolve(path)]:
-		case len(models) == 0, slices.ContainsFunc(s.claimed, func(c claim) bool { return c.path == path && c.isNamed }):
+		case len(inputs.Models) == 0, s.isNamed(path):
 			inputs.Unread = append(inputs.Unread, rules.Unknown{
 				Reason: message.Sprintf("The file %s was not checked, because no config here includes it.", path),
 				Place:  rules.Place{File: path, Line: 1, Column: 1},

@@ -161,7 +161,8 @@ func generate(d simtest.Dice) simtest.Files {
 func TestGeneratedConfigsOnHAProxy(t *testing.T) { rig.RunGenerated(t, generate) }
 
 func FuzzLoad(f *testing.F) {
-	simtest.Fuzz(f, Server, "haproxy.cfg", config(track+limit, ""), config(`acl a url_reg -i "^/\x41" -- '$b'`+"\nredirect prefix / if !a", ""),
+	simtest.Fuzz(f, Server, "haproxy.cfg", config(track+limit, ""),
+		config(`acl a url_reg -i "^/\x41" -- '$b'`+"\nredirect prefix / if !a", ""),
 		config("http-request set-var(txn.a) hdr_ip(x-forwarded-for,-1),ipmask(24),table_conn_cur(app),add(1)", table))
 }
 

@@ -129,7 +129,8 @@ func (m *model) addSites() {
 		inner = append(inner, m.reach(nil, frontend)[1:]...)
 	}
 	for _, frontend := range m.frontends {
-		isForWeb := frontend.isHTTP || slices.ContainsFunc(frontend.listens, func(l sim.Listen) bool { return l.Port == "80" || l.Port == "443" })
+		isWebPort := func(l sim.Listen) bool { return l.Port == "80" || l.Port == "443" }
+		isForWeb := frontend.isHTTP || slices.ContainsFunc(frontend.listens, isWebPort)
 		isPublic := slices.ContainsFunc(frontend.listens, func(l sim.Listen) bool { return !l.IsLocal() })
 		if isForWeb && !frontend.isDisabled && len(frontend.listens) > 0 && (isPublic || !slices.Contains(inner, frontend)) {
 			m.addSitesOf(frontend)

@@ -111,7 +111,8 @@ func (m *model) mendLimit(wish sim.Wish) string {
 	pastes := []sim.Paste{limit.replace(lines...)}
 	if m.backends[filesTable] == nil {
 		pastes = append(pastes, sim.Above(limit.proxy.at, "backend "+filesTable,
-			fmt.Sprintf("%sstick-table type string len 128 size 100k expire 1m store http_req_rate(%ds)", limit.at.Indent(), sim.FileSeconds)))
+			fmt.Sprintf("%sstick-table type string len 128 size 100k expire 1m store http_req_rate(%ds)", limit.at.Indent(),
+				sim.FileSeconds)))
 	}
 	return sim.Remedy(sentence, pastes...)
 }

@@ -105,9 +105,9 @@ func split(r *source.Reader, at source.Line) (all words, err error) {
 // unescape keeps the backslash before any other sign, which is how a regex gets its own.
 func unescape(escape string) string {
 	switch {
-	case strings.Contains(` #\'"$`, escape[1:]):
+	case strings.ContainsAny(escape[1:], ` #\'"$`):
 		return escape[1:]
-	case strings.Contains("rnt", escape[1:]), len(escape) == len(`\x00`) && escape[1] == 'x':
+	case strings.ContainsAny(escape[1:], "rnt"), len(escape) == len(`\x00`) && escape[1] == 'x':
 		text, _ := strconv.Unquote(`"` + escape + `"`) // Go has the same escapes
 		return text
 	}

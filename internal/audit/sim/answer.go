@@ -79,6 +79,7 @@ const (
 	ByRewrite                 // a line that changes the URL
 	ByAddress                 // a list of the addresses that may come in
 	ByPassword                // or another service that grants access
+	ByNoRoute                 // no line takes the request, and files that were not given may have one
 )
 
 // Cover says which paths a part of a config takes.
@@ -121,7 +122,7 @@ func (a *Answer) IsFailure() bool {
 
 // IsTurnedAway reports whether the config itself refuses or redirects the request.
 func (a *Answer) IsTurnedAway() bool {
-	return a.Status/100 != 2 && (a.By == ByRule || a.By == ByRewrite || a.By == ByAddress)
+	return a.Status/100 != 2 && (a.By == ByRule || a.By == ByRewrite || a.By == ByAddress || a.By == ByNoRoute)
 }
 
 // FailedGuard reports whether a list of addresses or a password stopped the request, whatever an error page then sent.

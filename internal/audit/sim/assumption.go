@@ -47,6 +47,7 @@ const (
 	PasswordIsRight
 	OwnersDiffer
 	ClientIsListed
+	LineApplies
 )
 
 // FileClaim is the claim that a file or folder exists.
@@ -95,6 +96,8 @@ func (a Assumption) String() string {
 		return either(message.Sprintf("The file %s exists.", subject), message.Sprintf("The file %s is missing.", subject))
 	case ConditionHolds:
 		return either(message.Sprintf("The condition %s is true.", subject), message.Sprintf("The condition %s is false.", subject))
+	case LineApplies:
+		return either(message.Sprintf("The line at %s applies.", subject), message.Sprintf("The line at %s does not apply.", subject))
 	case KeyIsSet, UnseenKeyIsSet:
 		return either(message.Sprintf("The key of zone %s is not empty.", a.Zone), message.Sprintf("The key of zone %s is empty.", a.Zone))
 	case LineIsRendered:

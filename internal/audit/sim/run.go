@@ -105,9 +105,8 @@ func (r *Run) Decide(at source.Line, t Truth) bool {
 	if t.Unknown == "" {
 		return t.Holds
 	}
-	doubt := new(NotSeen(at, t.Unknown))
-	condition := message.Sprintf("at %s", at.Place())
-	return r.World.Assume(Assumption{Claim: Claim{Kind: ConditionHolds, Subject: condition, Object: t.Unknown}, Doubt: doubt})
+	claim := Claim{Kind: LineApplies, Subject: at.Place(), Object: t.Unknown}
+	return r.World.Assume(Assumption{Claim: claim, Doubt: new(NotSeen(at, t.Unknown))})
 }
 
 // Stops decides a line that turns a request away. A client that gets past it has only passed a test, which leaves no mark.
@@ -225,7 +224,7 @@ func (r *Run) Serve(at Line) {
 
 // Output returns a header of the response.
 func (r *Run) Output(name string) Value {
-	text := r.Answer.Header(name)
+	text := r.Header(name)
 	return Value{Text: text, IsAbsent: text == ""}
 }
 

@@ -31,7 +31,10 @@ func (v Value) With(text string) Value {
 
 // Plus joins two values.
 func (v Value) Plus(other Value) Value {
-	return Value{Text: v.Text + other.Text, From: v.From | other.From, Tests: v.Tests | other.Tests, Unknown: cmp.Or(v.Unknown, other.Unknown)}
+	v.From |= other.From
+	v.Tests |= other.Tests
+	v.Unknown = cmp.Or(v.Unknown, other.Unknown)
+	return v.With(v.Text + other.Text)
 }
 
 // Gives returns the result of a test of the value.

@@ -50,7 +50,10 @@ func (l *loader) containersOf(composes []*document) (containers []container) {
 				c.layers = slices.Insert(c.layers, 0, base)
 			}
 			c.layers = slices.DeleteFunc(c.layers, func(layer *node) bool { return layer == nil })
-			i := slices.IndexFunc(containers, func(other container) bool { return isSameService(other.layers[len(other.layers)-1], service) })
+			i := slices.IndexFunc(containers, func(other container) bool {
+				return isSameService(other.layers[len(other.layers)-1],
+					service)
+			})
 			switch {
 			case i < 0:
 				containers = append(containers, c)

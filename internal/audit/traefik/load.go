@@ -26,10 +26,12 @@ var (
 	suffixes   = []string{".yml", ".yaml", ".toml"}
 	manifest   = regexp.MustCompile(`(?m)^apiVersion:`)
 	isCompose  = regexp.MustCompile(`(?m)^services:`).MatchString
-	ownCompose = regexp.MustCompile(`(?im)^[^#\n]*\btraefik\.(?:http\.|enable\b|frontend\.)|^\s+image:\s*["']?(?:\S*/)?traefik(?:[:@"'\s]|$)`)
-	ownYAML    = regexp.MustCompile(`(?im)^(?:(?:http|tcp|udp)` + indentedLines + `(?:routers|middlewares|services|serversTransports):|` +
+	ownCompose = regexp.MustCompile(`(?im)^[^#\n]*\btraefik\.(?:http\.|enable\b|frontend\.)|` +
+		`^\s+image:\s*["']?(?:\S*/)?traefik(?:[:@"'\s]|$)`)
+	ownYAML = regexp.MustCompile(`(?im)^(?:(?:http|tcp|udp)` + indentedLines + `(?:routers|middlewares|services|serversTransports):|` +
 		`tls` + indentedLines + `(?:certificates|options|stores):|entryPoints` + indentedLines + `address:|` +
-		`providers` + indentedLines + `(?:docker|swarm|file):\s*(?:\{\}|\n\s+(?:filename|directory|watch|endpoint|exposedByDefault|network):))`)
+		`providers` + indentedLines + `(?:docker|swarm|file):\s*(?:\{\}|\n\s+(?:filename|directory|watch|endpoint|exposedByDefault|` +
+		`network):))`)
 	ownTOML = regexp.MustCompile(`(?im)^\s*\[+(?:(?:http|tcp|udp)\.(?:routers|middlewares|services)|tls\.(?:certificates|options|stores)|` +
 		`entryPoints|providers\.(?:docker|swarm|file))[.\]]`)
 )
@@ -246,7 +248,8 @@ func (l *loader) start(in instance) *instance {
 // readStatic takes the first of a file, the flags and the environment, since Traefik never mixes them.
 func (l *loader) readStatic(in *instance, c container) (isFound bool) {
 	flags := flagsOf(c)
-	places := slices.Concat([]string{flags.get("configFile").String()}, usualPlaces, []string{"/traefik.toml", "/traefik.yaml", "/traefik.yml"})
+	places := slices.Concat([]string{flags.get("configFile").String()}, usualPlaces,
+		[]string{"/traefik.toml", "/traefik.yaml", "/traefik.yml"})
 	for _, place := range places {
 		if _, isMounted := source.Map(in.mounts, place); !isMounted || place == "" {
 			continue

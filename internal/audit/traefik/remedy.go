@@ -44,8 +44,12 @@ func letIn(c cause, wish sim.Wish) string {
 		return remedy(sentence, beside(c.router, "robots", []string{endpoint.RobotsPath}, c.step, nil))
 	}
 	narrowed := "(" + strings.TrimSpace(rule.written) + ") && !Path(`" + endpoint.RobotsPath + "`)"
+	matcher := "HeaderRegexp"
+	if c.router.isV2 {
+		matcher = "HeadersRegexp"
+	}
 	if agents != "" {
-		narrowed += " && !" + map[bool]string{false: "HeaderRegexp", true: "HeadersRegexp"}[c.router.isV2] + "(`User-Agent`, `(?i)" + agents + "`)"
+		narrowed += " && !" + matcher + "(`User-Agent`, `(?i)" + agents + "`)"
 	}
 	changed := []*node{leaf("rule", narrowed)}
 	if c.router.get("priority") == nil && len(rule.unset) == 0 { // a longer rule would outrank other routers
@@ -108,7 +112,8 @@ func beside(rt *router, suffix string, paths []string, leftOut *middleware, crit
 			copied.children = append(copied.children, setting)
 		}
 	}
-	limit := branch("rateLimit", leaf("average", strconv.Itoa(sim.FileRequests/sim.FileSeconds)), leaf("burst", strconv.Itoa(sim.FileRequests)))
+	limit := branch("rateLimit", leaf("average", strconv.Itoa(sim.FileRequests/sim.FileSeconds)),
+		leaf("burst", strconv.Itoa(sim.FileRequests)))
 	if criterion != nil {
 		limit.children = append(limit.children, criterion)
 	}
@@ -117,7 +122,8 @@ func beside(rt *router, suffix string, paths []string, leftOut *middleware, crit
 	case rt.form == tomlTable:
 		return []sim.Paste{sim.Above(rt.at, slices.Concat(own.table(rt, "http.middlewares"), copied.table(rt, "http.routers"))...)}
 	case rule.form == labelInList, rule.form == labelInMap:
-		return []sim.Paste{sim.Above(rule.at, slices.Concat(own.labels(rule, "traefik.http.middlewares"), copied.labels(rule, "traefik.http.routers"))...)}
+		lines := slices.Concat(own.labels(rule, "traefik.http.middlewares"), copied.labels(rule, "traefik.http.routers"))
+		return []sim.Paste{sim.Above(rule.at, lines...)}
 	case rt.form != yamlKey:
 	case others == nil && routers.form == yamlKey:
 		return []sim.Paste{sim.Above(routers.at, routers.siblings(branch("middlewares", own))...), sim.Above(rt.at, rt.siblings(copied)...)}

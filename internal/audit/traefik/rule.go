@@ -28,11 +28,20 @@ type ruleReader struct {
 	rule   *node
 }
 
+var quotedOrVariable = regexp.MustCompile("`[^`]*`|\"[^\"]*\"|\\$\\{\\w+\\}")
+
 // read uses Go's parser, as Traefik does.
 func (p ruleReader) read() test {
-	tree, err := goparser.ParseExpr(strings.ReplaceAll(p.rule.value, "\n", " "))
+	text := quotedOrVariable.ReplaceAllStringFunc(strings.ReplaceAll(p.rule.value, "\n", " "), func(part string) string {
+		if part[0] != '$' {
+			return part
+		}
+		p.AddProblem(sim.NotSeen(p.rule.at, part))
+		return "Host(`" + part + "`)" // which it nearly always is
+	})
+	tree, err := goparser.ParseExpr(text)
 	if err != nil {
-		return unknownTest(cmp.Or(append(p.rule.unset, "rule")...))
+		return unknownTest("rule")
 	}
 	return p.compile(tree)
 }

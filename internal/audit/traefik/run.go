@@ -81,8 +81,8 @@ func (r *run) route(site *sim.Site) *router {
 	if dropped != nil {
 		r.Why = message.New("Traefik drops the router, because the middleware %s does not exist.", dropped.value)
 		r.End(dropped.at, http.StatusNotFound, sim.ByRule)
-	} else {
-		r.End(site.At, http.StatusNotFound, sim.ByRule)
+	} else if r.End(site.At, http.StatusNotFound, sim.ByRule); r.Tests == 0 { // no router would take another client either
+		r.By = sim.ByNoRoute
 	}
 	return nil
 }
@@ -160,12 +160,17 @@ func (r *run) redirect(step *middleware) (isRedirected bool) {
 	rest := "://" + endpoint.HostName(r.Request.Host) + r.Request.Target
 	location := cmp.Or(step.get("scheme").String(), "https") + rest
 	if step.kind == "redirectregex" {
-		regex, err := regexp.Compile(step.get("regex").String())
-		if err != nil || len(step.get("regex").unsetVariables()) > 0 {
+		text, replacement := step.get("regex").String(), step.get("replacement").String()
+		for _, unset := range slices.Concat(step.get("regex").unsetVariables(), step.get("replacement").unsetVariables()) {
+			text = strings.ReplaceAll(text, unset, "(?i:"+regexp.QuoteMeta(unset)+")") // as it stands in the site's name
+			replacement = strings.ReplaceAll(replacement, unset, "unset.invalid")
+		}
+		regex, err := regexp.Compile(text)
+		if err != nil {
 			r.Skip(step.at, step.key.value)
 			return false
 		}
-		location = regex.ReplaceAllString(scheme+rest, step.get("replacement").String())
+		location = regex.ReplaceAllString(scheme+rest, replacement)
 	}
 	if location == scheme+rest {
 		return false

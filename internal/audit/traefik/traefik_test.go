@@ -57,17 +57,21 @@ func TestCasesOnTraefik(t *testing.T) {
 		return simtest.Case{Name: name, Want: want, Files: files("", routerText("site", host, "own"), "    own:\n      "+middleware+"\n")}
 	}
 	inTOML := files("", routerText("other", "Host(`other`)", ""), "")
-	inTOML["conf/site.toml"] = "[http.routers]\n  [http.routers.site]\n    rule = '" + host + "'\n    service = 'app'\n    middlewares = ['limit']\n"
+	inTOML["conf/site.toml"] = "[http.routers]\n  [http.routers.site]\n    rule = '" + host +
+		"'\n    service = 'app'\n    middlewares = ['limit']\n"
 	rig.RunCases(t, []simtest.Case{
 		{Name: "the usual recipe", Want: limited, Files: files("", site, "")},
 		{Name: "in TOML", Want: limited, Files: inTOML},
 		{Name: "a second router", Files: files("", site+routerText("robots", robots, ""), "")},
 		{Name: "it has its own bucket", Files: files("", site+routerText("robots", robots, "limit"), "")},
-		{Name: "outranked", Want: limited, Files: files("", routerText("site", host, "limit", "priority: 100")+routerText("robots", robots, ""), "")},
-		{Name: "on the entry point", Want: limited, Files: files("    http:\n      middlewares: [limit@file]\n", routerText("site", host, ""), "")},
+		{Name: "outranked", Want: limited, Files: files("",
+			routerText("site", host, "limit", "priority: 100")+routerText("robots", robots, ""), "")},
+		{Name: "on the entry point", Want: limited, Files: files("    http:\n      middlewares: [limit@file]\n",
+			routerText("site", host, ""), "")},
 		{Name: "a missing middleware", Want: "crawler-blocked", Files: files("", routerText("site", host, "typo"), "")},
 		{Name: "a router for bots", Want: blocked, Files: files("", routerText("site", host, "")+
-			routerText("bots", host+" && HeaderRegexp(`User-Agent`, `(?i)bot`)", "nobody"), "    nobody:\n      ipAllowList: {sourceRange: [10.9.9.9]}\n")},
+			routerText("bots", host+" && HeaderRegexp(`User-Agent`, `(?i)bot`)", "nobody"),
+			"    nobody:\n      ipAllowList: {sourceRange: [10.9.9.9]}\n")},
 		own("no burst", limited, "rateLimit: {average: 1, period: 3600}"),
 		own("no average", "", "rateLimit: {burst: 5}"),
 		own("a chain", limited, "chain: {middlewares: [limit]}"),
@@ -85,7 +89,8 @@ var (
 
 func TestWithoutTraefik(t *testing.T) {
 	lone := func(name, want, routers, middlewares string) simtest.Case {
-		return simtest.Case{Name: name, Want: want, Files: simtest.Files{"a.yml": "http:\n  routers:\n" + routers + "  middlewares:\n" + middlewares}}
+		return simtest.Case{Name: name, Want: want, Files: simtest.Files{"a.yml": "http:\n  routers:\n" + routers + "  middlewares:\n" +
+			middlewares}}
 	}
 	site, robots := routerText("site", host, "own"), routerText("robots", host+" && Path(`/robots.txt`)", "own")
 	own := func(name, want, middleware string) simtest.Case {
@@ -103,8 +108,11 @@ func TestWithoutTraefik(t *testing.T) {
 		own("a template", "Render it first", "rateLimit: {average: {{ rate }}}"),
 		lone("one bucket in Redis", limited, site+robots, "    own: {rateLimit: {average: 1, redis: {endpoints: [a]}}}"),
 		lone("a middleware from elsewhere", "unknown", site, ""),
+		lone("a host that has only a path for ACME", "", routerText("a", host+" && PathPrefix(`/.well-known/`)", ""), ""),
+		lone("no router for bots", "crawler-blocked", routerText("a", host+" && !HeaderRegexp(`User-Agent`, `bot`)", ""), ""),
 		lone("a tie", "unknown", routerText("a", host, "")+site, "    own: {compress: {}}"),
-		lone("version 2", limited, routerText("site", "HostRegexp(`{any:.+}.example.com`, `b.example`) && PathPrefix(`/{x:[a-z]*}`)", "own"),
+		lone("version 2", limited, routerText("site", "HostRegexp(`{any:.+}.example.com`, `b.example`) && PathPrefix(`/{x:[a-z]*}`)",
+			"own"),
 			"    own: {rateLimit: {average: 1}}"),
 		{Name: "labels", Want: limited, Files: simtest.Files{"compose.yml": compose(append(labelledRouter, labelledLimit...)...)}},
 		{Name: "an override adds the limit", Want: limited, Files: simtest.Files{
@@ -114,7 +122,8 @@ func TestWithoutTraefik(t *testing.T) {
 			"compose.dev.yml": compose(labelledRouter...), "compose.prod.yml": compose(append(labelledRouter, labelledLimit...)...),
 		}},
 		{Name: "flags, a mount and a file", Want: limited, Files: simtest.Files{
-			"compose.yml": compose(labelledRouter...) + "  proxy:\n    image: traefik:v3\n    volumes: [./rules:/rules:ro]\n    command:\n" +
+			"compose.yml": compose(labelledRouter...) +
+				"  proxy:\n    image: traefik:v3\n    volumes: [./rules:/rules:ro]\n    command:\n" +
 				"      - --entrypoints.secure.address=:443\n      - --entrypoints.secure.http.middlewares=chain@file\n" +
 				"      - --providers.docker\n      - --providers.file.directory=/rules\n",
 			"rules/a.toml": "[http.middlewares.chain.chain]\nmiddlewares = ['limit']\n[http.middlewares.limit.rateLimit]\naverage = 9\n",
@@ -139,7 +148,8 @@ func TestAKeyFromAHeaderThatIsDroppedIsShared(t *testing.T) {
 // Traefik reads labels only from Docker. So the remedy is pasted as labels, and the real server gets the same tree as a file.
 func TestARemedyInLabelsWorksOnTraefik(t *testing.T) {
 	labels := []string{
-		"traefik.http.routers.site.rule=" + host, "traefik.http.routers.site.service=app@file", "traefik.http.routers.site.middlewares=limit@file",
+		"traefik.http.routers.site.rule=" + host, "traefik.http.routers.site.service=app@file",
+		"traefik.http.routers.site.middlewares=limit@file",
 	}
 	asMap := strings.NewReplacer("- ", "", "=", ": ").Replace(compose(labels...))
 	for _, text := range []string{compose(labels...), asMap} {
@@ -182,7 +192,8 @@ func generate(d simtest.Dice) simtest.Files {
 		routers += routerText(fmt.Sprint("r", i), rule, middlewares, fmt.Sprint("priority: ", cmp.Or(d.IntN(3)*200, 1)+10*i))
 	}
 	return files(d.Pick("", "", "", "    http:\n      middlewares: [wide@file]\n"), routers,
-		"    wide: {rateLimit: {average: 2, period: 60m, burst: 9}}\n    both: {chain: {middlewares: [zip, limit]}}\n    zip: {compress: {}}\n"+
+		"    wide: {rateLimit: {average: 2, period: 60m, burst: 9}}\n    both: {chain: {middlewares: [zip, limit]}}\n"+
+			"    zip: {compress: {}}\n"+
 			"    open: {ipAllowList: {sourceRange: [0.0.0.0/0, '::/0']}}\n    nobody: {ipAllowList: {sourceRange: [10.9.9.9]}}\n"+
 			"    away: {redirectRegex: {regex: '^http://[^/]+/admin(.*)', replacement: 'https://other.example${1}'}}\n")
 }
@@ -191,11 +202,13 @@ func TestGeneratedConfigsOnTraefik(t *testing.T) { rig.RunGenerated(t, generate)
 
 func FuzzYAML(f *testing.F) {
 	simtest.Fuzz(f, Server, "a.yml", compose(append(labelledRouter, labelledLimit...)...), files("", "", "")["conf/base.yml"],
-		"a: &a {service: b}\nentryPoints: {c: {address: ':1'}}\nhttp:\n  routers:\n    d: {<<: *a, rule: '!Query(`a=b`) || Host(`{{ env `A` }}`)'}")
+		"a: &a {service: b}\nentryPoints: {c: {address: ':1'}}\nhttp:\n  routers:\n"+
+			"    d: {<<: *a, rule: '!Query(`a=b`) || Host(`{{ env `A` }}`)'}")
 }
 
 func FuzzTOML(f *testing.F) {
-	simtest.Fuzz(f, Server, "a.toml", "[http.routers.a]\nrule = 'Host(`a.b`)'\nmiddlewares = ['b']\n[[http.routers.a.tls.domains]]\nmain = 'a'\n"+
+	simtest.Fuzz(f, Server, "a.toml", "[http.routers.a]\nrule = 'Host(`a.b`)'\nmiddlewares = ['b']\n[[http.routers.a.tls.domains]]\n"+
+		"main = 'a'\n"+
 		"[http.middlewares]\nb.rateLimit = {average = 1, period = '1m'}")
 }
 
@@ -204,7 +217,8 @@ func BenchmarkLongList(b *testing.B) {
 		"matchers":  simtest.LongList("HeaderRegexp(`User-Agent`, `(?i)%s`) || ") + "HeaderRegexp(`User-Agent`, `bingbot`)",
 		"one regex": "HeaderRegexp(`User-Agent`, `(?i)" + simtest.LongList("%s|") + "bingbot`)",
 	} {
-		text := "http:\n  routers:\n" + routerText("site", host, "") + "    bots:\n      rule: " + host + " && (" + rule + ")\n      service: noop@internal"
+		text := "http:\n  routers:\n" + routerText("site", host, "") + "    bots:\n      rule: " + host + " && (" + rule +
+			")\n      service: noop@internal"
 		b.Run(name, func(b *testing.B) { simtest.Benchmark(b, Server, "a.yml", text, "crawler-blocked") })
 	}
 }

@@ -70,6 +70,7 @@ func TestInChromium(t *testing.T) {
 		{"an example can be undone", "en", exampleCanBeUndone},
 		{"stopped work can run again", "en", stoppedWorkCanRunAgain},
 		{"trace takes a URL", "en", traceTakesAURL},
+		{"another server gets lines to paste", "en", anotherServerGetsLinesToPaste},
 		{"line numbers can be read", "en", lineNumbersCanBeRead},
 	} {
 		t.Run(c.name, func(t *testing.T) {

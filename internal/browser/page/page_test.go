@@ -235,3 +235,19 @@ func BenchmarkFirstResult(b *testing.B) {
 		})
 	}
 }
+
+func anotherServerGetsLinesToPaste(t *testing.T, app *browsertest.App) {
+	const htaccess = "RewriteEngine On\nRewriteCond %{HTTP_USER_AGENT} spider [NC]\nRewriteRule .* - [F]\n"
+	path := filepath.Join(t.TempDir(), ".htaccess")
+	testprog.Must(t, os.WriteFile(path, []byte(htaccess), 0o644))
+	drop(app, path)
+	shows(t, app, "#verdict .banner.error", "Baiduspider gets 403")
+	shows(t, app, ".spot.error", "above line 2")
+	app.MustFit("browser-apache")
+
+	paste(app, "example.com {\n\t@bots header User-Agent *bot*\n\tabort @bots\n\tfile_server\n}\n")
+	shows(t, app, ".spot.error", "not vars {http.request.orig_uri.path} /robots.txt")
+	if buttons := app.Count(".show-fix"); buttons > 0 {
+		t.Errorf("the page offers %d patches", buttons)
+	}
+}

@@ -284,7 +284,7 @@ func (rig Rig) RunCases(t *testing.T, cases []Case) {
 // RunGenerated compares generated configs with the real server, before and after their remedies.
 func (rig Rig) RunGenerated(t *testing.T, generate func(Dice) Files) {
 	testprog.SkipIfShort(t, "it needs the real server")
-	harmful, mended, clear := 0, 0, 0
+	harmful, mended, cleared := 0, 0, 0
 	for seed := *firstSeed; seed < *firstSeed+uint64(*configs); seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			trial := rig.New(t, generate(Dice{rand.New(rand.NewPCG(seed, 1))}))
@@ -293,14 +293,14 @@ func (rig Rig) RunGenerated(t *testing.T, generate func(Dice) Files) {
 				harmful++
 			}
 			if !isReported(trial.Check(t)) {
-				clear++
+				cleared++
 			}
 			if !t.Failed() && trial.Mend(t, seen) > 0 {
 				mended++
 			}
 		})
 	}
-	t.Logf("of %d configs, %d did harm, %d got remedies, and %d an all-clear", *configs, harmful, mended, clear)
+	t.Logf("of %d configs, %d did harm, %d got remedies, and %d an all-clear", *configs, harmful, mended, cleared)
 }
 
 // Dice make the choices of a generated config.

@@ -93,7 +93,8 @@ func compile() ([]byte, error) {
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
 	path := filepath.Join(dir, "program.wasm")
-	if _, err := runGo("build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", path, wasmPackage); err != nil {
+	// Without inlining, the program compresses by an eighth more.
+	if _, err := runGo("build", "-trimpath", "-buildvcs=false", "-gcflags=all=-l", "-ldflags=-s -w", "-o", path, wasmPackage); err != nil {
 		return nil, err
 	}
 	program, err := os.ReadFile(path)
@@ -101,7 +102,7 @@ func compile() ([]byte, error) {
 		return nil, err
 	}
 	var packed bytes.Buffer
-	compressor := gzip.NewWriter(&packed)
+	compressor, _ := gzip.NewWriterLevel(&packed, gzip.BestCompression) // only another level can fail
 	_, err = compressor.Write(program)
 	err = errors.Join(err, compressor.Close())
 	return packed.Bytes(), err

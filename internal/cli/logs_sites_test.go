@@ -79,3 +79,13 @@ func TestLogsSinceKeepsTheUsualRate(t *testing.T) {
 		t.Errorf("failures from before --since were reported:\n%s", o.stdout)
 	}
 }
+
+func TestASiteMayHaveTheWordErrorInItsName(t *testing.T) {
+	folder := siteLogs(t)
+	if err := os.Rename(filepath.Join(folder, "blog.access.log"), filepath.Join(folder, "error-codes.com.log")); err != nil {
+		t.Fatal(err)
+	}
+	if got := sitesIn(run(t, "logs", folder, "--format", "json")); !strings.Contains(got, "{error-codes.com.log []}") {
+		t.Errorf("got %s", got)
+	}
+}

@@ -58,11 +58,34 @@ func TestWhatHasNoModelIsNeverAnAllClear(t *testing.T) {
 		o := run(t, "check", path)
 		o.expect(max(o.exit, 2), want)
 	}
+	run(t, "check", simtest.Write(t, simtest.Files{"nginx.conf": soundNginx, "a.vcl": "vcl 4.1;"})).expect(0, "a config of Varnish")
+	run(t, "check", simtest.Write(t, simtest.Files{"nginx.conf": soundNginx, "a.vcl": "if (req.http.User-Agent"})).expect(3)
 	limited := simtest.Files{"nginx.conf": soundNginx, "waf.tf": "rate_based_statement {\n}\n"}
 	run(t, "check", simtest.Write(t, limited)).expect(3, "waf.tf is Terraform code", "crawlbrake probe")
 }
 
 func TestAnApplicationsClosedFolderIsNoSite(t *testing.T) {
 	dir := simtest.Write(t, simtest.Files{"nginx.conf": soundNginx, "app/.htaccess": "Require all denied\n"})
-	run(t, "check", dir).expect(0, "1 file was not checked")
+	run(t, "check", dir).expect(0, "close their folder")
+}
+
+func TestNoRemedyOpensToAUserAgentWhatALineAlsoKeepsFromBrowsers(t *testing.T) {
+	const haproxy = "listen web\nmode http\nbind :80\nserver a 10.0.0.1:80\nacl bot hdr_sub(user-agent) bot\nhttp-request deny if bot "
+	for _, c := range []struct {
+		name, text string
+		isOpened   bool
+	}{
+		{"haproxy.cfg", haproxy, true},
+		{"haproxy.cfg", haproxy + "or { path_beg /admin }", false},
+		{"haproxy.cfg", haproxy + "or { src 45.1.2.0/24 }", false},
+		{".htaccess", "RewriteEngine On\nRewriteCond %{HTTP_USER_AGENT} bot [OR]\nRewriteCond %{REQUEST_URI} ^/.env\n" +
+			"RewriteRule ^ - [F]", false},
+		{"a.conf", siteWith("set $b 0;\nif ($http_user_agent ~ bot) { set $b 1; }\nif ($uri ~ ^/admin) { set $b 1; }\n" +
+			"if ($b) { return 403; }\n"), false},
+	} {
+		o := run(t, "check", "--verbose", writeFile(t, c.name, c.text)).expect(1, "crawler-blocked")
+		if strings.Contains(o.stdout, "Googlebot|") != c.isOpened {
+			t.Errorf("%s:\n%s", c.text, o.stdout)
+		}
+	}
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/crawlbrake/crawlbrake/internal/alert/notify"
+	"github.com/crawlbrake/crawlbrake/internal/audit/logs/analyse"
 	"github.com/crawlbrake/crawlbrake/internal/audit/logs/watch"
 	"github.com/crawlbrake/crawlbrake/internal/errtext"
 	"github.com/crawlbrake/crawlbrake/internal/message"
@@ -151,7 +152,7 @@ func patternsOf(paths []string) (patterns []string, err error) {
 		}
 		patterns = append(patterns, path)
 	}
-	if !slices.ContainsFunc(patterns, func(path string) bool { return !watch.IsErrorLog(path) }) {
+	if !slices.ContainsFunc(patterns, func(path string) bool { return !analyse.IsErrorLog(path) }) {
 		return nil, errtext.New("watch needs an access log, and these are error logs")
 	}
 	return patterns, nil

@@ -129,6 +129,8 @@ func (o *Observation) gateRemedy() message.Message {
 		return message.New(`Let in the crawler's country, or exempt its published IP ranges ` +
 			`with "crawlbrake crawlers export --for nginx". See docs/let-crawlers-in.md. Some engines, such as Baidu, publish none. ` +
 			"If the site needs only some search engines, name them with --crawlers.")
+	case g.SparesVisitors && g.Tests == gate.Address && o.Source == FromConfig && !o.Server.MayBeNginx():
+		return message.New("Take the search crawler's addresses out of the list.")
 	case g.SparesVisitors:
 		return o.edit(LetIn)
 	case g.Tests.Has(gate.Referer | gate.Cookie | gate.Language):

@@ -18,13 +18,44 @@ func (c *Crawled) edit(request *sim.Request, answer *sim.Answer, limit *sim.Limi
 		switch {
 		case limit != nil:
 			wish.Files = c.filesRefusedAt(limit.At)
-		case goal == rules.LetIn && wish.IsRobots:
+		case goal != rules.LetIn, c.guardsMore(request, answer):
+		case wish.IsRobots:
 			wish.Crawlers = c.enginesStoppedBy(answer.At(), crawl.SomePage)
-		case goal == rules.LetIn:
+		default:
 			wish.Crawlers = c.enginesStoppedBy(answer.At(), url.Path)
 		}
 		return c.router.Mend(wish)
 	}
+}
+
+// maxAddressRules bounds the rules from whose addresses guardsMore asks.
+const maxAddressRules = 200
+
+// guardsMore reports whether the line that stops a crawler stops a browser too, on any path or from any listed address.
+// To let a user agent past such a line would open all that it guards.
+func (c *Crawled) guardsMore(request *sim.Request, answer *sim.Answer) bool {
+	at := answer.At()
+	guards, known := c.guards[at]
+	if known {
+		return guards
+	}
+	for _, pass := range c.Passes {
+		for _, o := range pass.Outcomes {
+			guards = guards || pass.HasBrowser() && o.Idle.At() == at
+		}
+	}
+	addressRules := c.Simulator.Session.AddressRulesOn(c.Site, answer)
+	for _, rule := range addressRules[:min(len(addressRules), maxAddressRules)] {
+		browser := *request
+		browser.UserAgent = crawler.Browser.UserAgent
+		browser.Target = crawl.SomePage
+		if len(rule.Spans) > 0 {
+			browser.Address = rule.Spans[0].Last
+			guards = guards || c.Simulator.Ask(nil, c.Site, &browser).At() == at
+		}
+	}
+	c.guards[at] = guards
+	return guards
 }
 
 // plainPath matches the paths that need no quoting in any config.

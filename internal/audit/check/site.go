@@ -27,6 +27,7 @@ type Crawled struct {
 	fewAdmitted  map[sim.Line]bool          // by the line that stops the others
 	texts        map[string]string          // by the file's path
 	stopped      map[stop][]*crawler.Crawler
+	guards       map[sim.Line]bool     // by the line that stops a crawler
 	refusedFiles map[sim.Line][]string // by the line of a limit
 }
 
@@ -59,6 +60,7 @@ func checkSite(all *checker, simulator *crawl.Simulator, site *sim.Site, allTraf
 		fewAdmitted:  map[sim.Line]bool{},
 		texts:        map[string]string{},
 		stopped:      map[stop][]*crawler.Crawler{},
+		guards:       map[sim.Line]bool{},
 		refusedFiles: map[sim.Line][]string{},
 	}
 	c.own = all.inspector.InspectSite(c)

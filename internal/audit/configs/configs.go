@@ -53,6 +53,7 @@ type Set struct {
 	nginx   []*model.Config
 	claimed []claim
 	unread  []rules.Unknown
+	notices []string
 }
 
 // A claim is a file of a server other than nginx.
@@ -153,7 +154,7 @@ func (s *Set) Nginx() (config *model.Config, notices []string, err error) {
 	for _, server := range servers {
 		if paths := s.pathsOf(server); len(paths) > 0 {
 			notices = append(notices, message.Sprintf(`This command works only on nginx, and leaves alone the config of %s in %s. `+
-				`Run "crawlbrake check --verbose" on that config: each remedy has the lines to paste.`, server.Kind.String(),
+				`Run "crawlbrake check --verbose" on that config: its remedies have the lines to paste.`, server.Kind.String(),
 				message.ShortList(paths)))
 		}
 	}

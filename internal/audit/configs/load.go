@@ -19,7 +19,7 @@ import (
 
 // Load reads the configs of all servers.
 func (s *Set) Load() (check.Inputs, error) {
-	inputs := check.Inputs{Unread: slices.Clone(s.unread)}
+	inputs := check.Inputs{Unread: slices.Clone(s.unread), Notices: slices.Clone(s.notices)}
 	for _, config := range s.nginx {
 		inputs.Models = append(inputs.Models, nginx.New(config))
 	}
@@ -37,8 +37,7 @@ func (s *Set) loadServer(server *sim.Server, inputs *check.Inputs) error {
 		models, err := server.Load(s.reader, slices.Clone(paths))
 		template, isTemplate := errors.AsType[*source.Template](err)
 		if !isTemplate {
-			models = s.withoutStrays(models, len(inputs.Models) > 0)
-			inputs.Models = append(inputs.Models, models...)
+			s.addModels(models, inputs)
 			s.accountFor(paths, models, inputs)
 			return err
 		}
@@ -52,17 +51,25 @@ func (s *Set) loadServer(server *sim.Server, inputs *check.Inputs) error {
 	return nil
 }
 
-// withoutStrays leaves out each config of a folder that has no site, such as the .htaccess that closes a folder of uploads,
+// addModels makes a notice of each config in a folder that has no site, such as the .htaccess that closes a folder of uploads,
 // as long as there is something else to check.
-func (s *Set) withoutStrays(models []sim.Model, hasOthers bool) []sim.Model {
-	kept := slices.DeleteFunc(slices.Clone(models), func(m sim.Model) bool {
-		config := m.Config()
-		return len(m.Sites())+len(config.Problems) == 0 && !s.isNamed(config.Files[0].Path)
-	})
-	if len(kept) == 0 && !hasOthers {
-		return models
+func (s *Set) addModels(models []sim.Model, inputs *check.Inputs) {
+	isStray := func(m sim.Model) bool {
+		return len(m.Sites())+len(m.Config().Problems) == 0 && !s.isNamed(m.Config().Files[0].Path)
 	}
-	return kept
+	hasOthers := len(inputs.Models) > 0 || slices.ContainsFunc(models, func(m sim.Model) bool { return !isStray(m) })
+	var strays []string
+	for _, m := range models {
+		if hasOthers && isStray(m) {
+			strays = append(strays, m.Config().Name)
+		} else {
+			inputs.Models = append(inputs.Models, m)
+		}
+	}
+	if strays != nil {
+		inputs.Notices = append(inputs.Notices, message.Sprintf("These files serve no site, or close their folder to everyone, "+
+			"and were left out: %s.", message.ShortList(strays)))
+	}
 }
 
 func (s *Set) isNamed(path string) bool {

@@ -16,17 +16,20 @@ import (
 type unmodelledKind struct {
 	name       message.Message
 	path, text *regexp.Regexp // one of them is nil
+	// isCommon marks a kind that is mostly about other things than requests. A repository has many such files.
+	isCommon bool
 }
 
 var unmodelledKinds = []unmodelledKind{
 	{message.New("a Kubernetes Ingress or route"), nil,
-		regexp.MustCompile(`(?m)^[\s-]*kind:\s*["']?(?:Ingress|IngressRoute|Middleware|HTTPRoute|Gateway|VirtualService|EnvoyFilter)\b`)},
-	{message.New("a config of Envoy"), nil, regexp.MustCompile(`\benvoy\.filters\.|(?m)^\W*static_resources"?:`)},
-	{message.New("Terraform code"), regexp.MustCompile(`\.(?:tf|tofu)(?:\.json)?$`), nil},
-	{message.New("a config of Varnish"), regexp.MustCompile(`\.vcl$`), nil},
-	{message.New("a config of IIS"), regexp.MustCompile(`(?i)\b(?:web|applicationhost)\.config$`), nil},
-	{message.New("a config of lighttpd"), regexp.MustCompile(`lighttpd\.conf$`), nil},
-	{message.New("a config of Caddy in JSON"), regexp.MustCompile(`(?i)caddy[^/\\]*\.json$`), nil},
+		regexp.MustCompile(`(?m)^[\s-]*kind:\s*["']?(?:Ingress|IngressRoute|Middleware|HTTPRoute|Gateway|VirtualService|EnvoyFilter)\b`),
+		true},
+	{message.New("a config of Envoy"), nil, regexp.MustCompile(`\benvoy\.filters\.|(?m)^\W*static_resources"?:`), false},
+	{message.New("Terraform code"), regexp.MustCompile(`\.(?:tf|tofu)(?:\.json)?$`), nil, true},
+	{message.New("a config of Varnish"), regexp.MustCompile(`\.vcl$`), nil, false},
+	{message.New("a config of IIS"), regexp.MustCompile(`(?i)\b(?:web|applicationhost)\.config$`), nil, false},
+	{message.New("a config of lighttpd"), regexp.MustCompile(`lighttpd\.conf$`), nil, false},
+	{message.New("a config of Caddy in JSON"), regexp.MustCompile(`(?i)caddy[^/\\]*\.json$`), nil, false},
 }
 
 // unmodelledKindOf returns nil for any other file.
@@ -46,14 +49,17 @@ func (k *unmodelledKind) describe(path string) string {
 
 var sayTestLive = message.New(`Test the live site with "crawlbrake probe", and read its access log with "crawlbrake logs".`)
 
-var limitWords = regexp.MustCompile(`(?i)rate[-_. ]?(?:limit|based)|throttl|limit-(?:rp[sm]|connections)|dynamicIpSecurity|evasive`)
+var limitWords = regexp.MustCompile(`(?i)rate[-_. ]?(?:limit|based)|throttl|limit-(?:rp[sm]|connections)|dynamicIpSecurity|evasive|` +
+	`user[-_]?agent`)
 
-// addUnmodelled makes an unknown of each file in a folder that speaks of a limit. A repository has many that do not.
+// addUnmodelled makes an unknown of each file in a folder that speaks of a limit or of crawlers. It names any other of a server.
 func (s *Set) addUnmodelled(files []*source.File) {
 	for _, f := range files {
+		kind := unmodelledKindOf(f)
 		if i := slices.IndexFunc(f.Lines(), limitWords.MatchString); i >= 0 {
-			s.unread = append(s.unread,
-				rules.Unknown{Reason: unmodelledKindOf(f).describe(f.Path), Place: f.Line(i + 1).Locate(), Remedy: sayTestLive()})
+			s.unread = append(s.unread, rules.Unknown{Reason: kind.describe(f.Path), Place: f.Line(i + 1).Locate(), Remedy: sayTestLive()})
+		} else if !kind.isCommon {
+			s.notices = append(s.notices, kind.describe(f.Path))
 		}
 	}
 }

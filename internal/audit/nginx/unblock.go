@@ -41,6 +41,8 @@ func (m *Model) unblock(wish sim.Wish, at *conf.Directive) message.Message {
 		return func() string { return openRobots(Native(wish.Answer).Scope, at, opener) }
 	case at.Name() == "deny":
 		return message.New("Remove the line, or allow the crawler's published addresses above it.")
+	case at.Name() == "return" && !wish.IsRobots && len(wish.Crawlers) == 0:
+		return nil
 	case at.Name() == "return":
 		if wish.IsRobots {
 			wish.Crawlers = nil

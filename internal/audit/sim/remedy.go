@@ -21,7 +21,8 @@ type Wish struct {
 	Limit   *Limit  // the one to change; nil for rules.LetIn
 	// IsRobots is set if the request is for robots.txt.
 	IsRobots bool
-	// Crawlers are the search crawlers whose pages the answer's line refuses. With none, only robots.txt is to be let in.
+	// Crawlers are the search crawlers whose pages the answer's line refuses, if it stops no browser anywhere.
+	// With none, only robots.txt is to be let in.
 	Crawlers []*crawler.Crawler
 	// Files are the paths of the crawler files that other traffic can get refused at the Limit's line.
 	// They are the same for every goal, so that one set of lines can mend all that is wrong with a limit.

@@ -5,7 +5,7 @@
 // The idea: while answers come on time, the queue only watches. Once they come late (timing.go, vote.go), it allows only so
 // many requests at the origin at once (limit.go), and the rest wait here. Requests are sorted into flows (flow.go), and the
 // next turn goes to the flow that has lately cost the origin least (turns.go).
-// A request is refused only after it has waited for MaxWait.
+// A request is refused only after it has waited for MaxWait, or when too many wait.
 //
 // What it gives up: it knows nothing of floods, so it cannot tell a flood from strangers who ask for the same kind of URL.
 // They share that flow's turns. In return, a wrong guess costs some time, and seldom a request.

@@ -33,6 +33,11 @@ func SiteOfLog(path string) string {
 	return name
 }
 
+// IsErrorLog goes by the name. An error log has lines of every shape, and repeats requests of the access log.
+func IsErrorLog(path string) bool { return errorWord.MatchString(filepath.Base(path)) }
+
+var errorWord = regexp.MustCompile(`(?i)(^|[-_.])errors?([-_.]?log|$)`)
+
 // logNames says to which site each file of a log belongs.
 type logNames struct {
 	byFile []string // all are "" if the files are those of one site
@@ -46,8 +51,8 @@ func nameLogs(paths []string) logNames {
 	for i, path := range paths {
 		name := SiteOfLog(path)
 		families[i] = family{datedFolder.ReplaceAllString(filepath.ToSlash(filepath.Dir(path)), ""), logWords.ReplaceAllString(name, "")}
-		isErrorLog := strings.Contains(strings.Join(logWords.FindAllString(name, -1), ""), "error")
-		if !isErrorLog && names[families[i]] == "" {
+		// Of error.shop.log and shop.log, the second names both. error-codes.com.log alone is a site's own.
+		if known := names[families[i]]; !IsErrorLog(name) && (known == "" || strings.Contains(known, "error")) {
 			names[families[i]] = name
 		}
 	}

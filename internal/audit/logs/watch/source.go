@@ -5,13 +5,13 @@ import (
 	"io/fs"
 	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/crawlbrake/crawlbrake/internal/alert"
 	"github.com/crawlbrake/crawlbrake/internal/audit/logs/accesslog"
+	"github.com/crawlbrake/crawlbrake/internal/audit/logs/analyse"
 	"github.com/crawlbrake/crawlbrake/internal/audit/logs/follow"
 	"github.com/crawlbrake/crawlbrake/internal/message"
 )
@@ -88,11 +88,6 @@ func (s *source) next() bool {
 	return true
 }
 
-// IsErrorLog goes by the name. An error log has lines of every shape, and repeats requests of the access log.
-func IsErrorLog(path string) bool { return errorWord.MatchString(filepath.Base(path)) }
-
-var errorWord = regexp.MustCompile(`(?i)(^|[-_.])errors?([-_.]?log|$)`)
-
 // noteFailures takes the result of a scan.
 func (w *Watcher) noteFailures(failures map[string]error, now time.Time) {
 	maps.DeleteFunc(w.failingSince, func(path string, _ time.Time) bool { return failures[path] == nil })
@@ -107,7 +102,7 @@ func (w *Watcher) noteFailures(failures map[string]error, now time.Time) {
 
 func (w *Watcher) unreadableLogs(now time.Time) (own alert.Own) {
 	add := func(path string, what, next message.Message) {
-		if !IsErrorLog(path) {
+		if !analyse.IsErrorLog(path) {
 			own.Problems = append(own.Problems, alert.Problem{Rule: unreadable, Site: path, Since: now, Describe: func() string {
 				return alert.Describe(what(), message.Sprintf("No alert can come for the requests in this log."), next())
 			}})

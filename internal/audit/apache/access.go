@@ -80,7 +80,7 @@ func (c *compiler) readOrder(s *section, d *directive) {
 	line := &requirement{directive: d, section: s}
 	var clients []string
 	for _, word := range d.args[1:] {
-		name, isVariable := strings.CutPrefix(word, "env=")
+		name, isVariable := strings.CutPrefix(strings.ToLower(word), "env=")
 		switch {
 		case isVariable:
 			line.variables = append(line.variables, name)
@@ -102,10 +102,13 @@ func (c *compiler) readRequirement(s *section, d *directive) *requirement {
 	c.directives[d.at] = d
 	q := &requirement{directive: d, section: s, needsAll: d.name == "<requireall", isNot: d.name == "<requirenone"}
 	for _, part := range d.block {
-		if strings.HasPrefix(strings.TrimPrefix(part.name, "<"), "require") {
+		switch {
+		case strings.HasPrefix(strings.TrimPrefix(part.name, "<"), "require"):
 			q.parts = append(q.parts, c.readRequirement(s, part))
 			q.parts[len(q.parts)-1].isWithinNot = q.isNot
-		} else {
+		case strings.HasPrefix(part.name, "<limit"):
+			s.skip(part)
+		default:
 			c.read(s, []*directive{part})
 		}
 	}

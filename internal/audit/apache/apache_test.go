@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim/source"
 	"github.com/crawlbrake/crawlbrake/internal/testutil/simtest"
 	"github.com/crawlbrake/crawlbrake/internal/testutil/testprog"
 )
@@ -61,6 +62,8 @@ func TestCasesOnApache(t *testing.T) {
 	main := func(name, want, text string) simtest.Case {
 		return simtest.Case{Name: name, Want: want, Files: files(text, "")}
 	}
+	withoutCompat := files("", "<Files *.txt>\nRequire all denied\n</Files>")
+	withoutCompat["httpd.conf"] = strings.Replace(withoutCompat["httpd.conf"], "LoadModule access_compat", "#", 1)
 	const satisfy = "Satisfy Any\nRequire all granted\n"
 	rig.RunCases(t, []simtest.Case{
 		folder("the word bot", blocked, engine+agent("(bot|crawl|spider)", "NC")+forbid),
@@ -76,6 +79,9 @@ func TestCasesOnApache(t *testing.T) {
 		folder("only for POST", "", "BrowserMatchNoCase spider bad\n<Limit POST>\nDeny from env=bad\n</Limit>"),
 		folder("Require not env", blocked, "BrowserMatch bot bad\n<RequireAll>\nRequire all granted\nRequire not env bad\n</RequireAll>"),
 		folder("If", blocked, "<If \"%{HTTP_USER_AGENT} =~ /bot/ && -z req('Referer')\">\nRequire all denied\n</If>"),
+		folder("a regex for the header's name", blocked, "SetEnvIfNoCase ^User-Agent$ bot bad\nDeny from ENV=bad"),
+		folder("a variable in lower case", blocked, engine+"RewriteCond %{http_user_agent} bot\n"+forbid),
+		{Name: "no mod_access_compat", Want: "robots-blocked", Files: withoutCompat},
 		folder("text files", "robots-blocked", "<FilesMatch \"\\.(txt|log)$\">\nRequire all denied\n</FilesMatch>"),
 		main("in a virtual host", blocked, "<VirtualHost *:@PORT@>\nServerName www.example.com\n"+engine+agent("bot", "NC")+forbid+
 			"</VirtualHost>"),
@@ -111,6 +117,7 @@ func TestWithoutApache(t *testing.T) {
 		return simtest.Files{"sites-enabled/a.conf": "<VirtualHost *:80>\nServerName a.example.com\nDocumentRoot /var/www/a\n" + text +
 			"\n</VirtualHost>"}
 	}
+	const denyBots = "BrowserMatch bot bad\nDeny from env=bad\n"
 	const toWWW = "RewriteCond %{HTTP_HOST} !^www\\.shop\\.example$\nRewriteRule (.*) https://www.shop.example/$1 [R=301,L]\n"
 	simtest.Expect(t, Server, []simtest.Case{
 		lone("WordPress", "", "\ufeff<IfModule mod_rewrite.c>\r\n"+strings.ReplaceAll(engine+wordPress, "\n", "\r\n")+"</IfModule>"),
@@ -124,6 +131,22 @@ func TestWithoutApache(t *testing.T) {
 		lone("a country", blocked, engine+"RewriteCond %{ENV:GEOIP_COUNTRY_CODE} !^CN$\n"+forbid),
 		lone("a maintenance switch", "unknown", engine+"RewriteCond %{DOCUMENT_ROOT}/down -f\nRewriteRule ^ - [R=503]"),
 		lone("the time of day", "unknown", engine+"RewriteCond %{TIME_HOUR} ^0\n"+forbid),
+		lone("a space in a regex", "unknown", engine+agent("Some Crawler", "NC")+forbid),
+		lone("a space in the flags", "unknown", engine+agent("GPTBot", "NC, OR")+agent("CCBot", "NC")+forbid),
+		lone("quotes and escapes", "", engine+agent(`"Some Crawler"`, "OR")+agent(`Other\ Crawler`, "NC")+"RewriteRule ^ - [F] # why"),
+		lone("a space in Order", "unknown", "Order allow, deny\nAllow from all"),
+		lone("a comment after Deny", "unknown", "Deny from 10.1 # spam"),
+		lone("a negation alone", "unknown", "Require all granted\nRequire not ip 10.1"),
+		lone("a list from the environment", "unknown", engine+agent("${BOTS}", "NC")+forbid),
+		lone("Limit in RequireAll", "unknown", "<RequireAll>\nRequire all granted\n<Limit GET>\nRequire env a\n</Limit>\n</RequireAll>"),
+		lone("a group in a variable", "unknown", "BrowserMatch (bing)bot who=$1\n"+engine+"RewriteCond %{ENV:who} bing\n"+forbid),
+		lone("a group in an expression", "unknown", "Require expr %{HTTP_USER_AGENT} !~ /(bing)bot/ || '$1' != 'bing'"),
+		lone("Redirect without a path", "crawler-blocked", "<If \"%{HTTP_USER_AGENT} =~ /bot/\">\nRedirect 301 https://a.example/\n</If>"),
+		lone("the engine is left to the main config", blocked, agent("bot", "NC")+forbid),
+		lone("a limit on connections", "unknown", "MaxConnPerIP 1"),
+		lone("a value that doubles", "", engine+strings.Repeat("RewriteRule ^ - [E=a:x%{ENV:a}%{ENV:a}]\n", 60)),
+		lone("a path that doubles", "robots-blocked", engine+strings.Repeat("RewriteRule ^(robots.*) $1$1\n", 60)),
+		lone("at the top of the file system", "robots-blocked", engine+"RewriteRule ^robots - [F]"),
 		lone("ModSecurity", "unknown", "SecRuleEngine On\nSecRule IP:n \"@gt 5\" \"id:11,deny\""),
 		lone("ModSecurity is off", "", "<IfModule mod_security2.c>\nSecRuleEngine Off\n</IfModule>"),
 		lone("a section that is not closed", ".htaccess:1:1: <Files> is not closed", "<Files x>"),
@@ -138,9 +161,39 @@ func TestWithoutApache(t *testing.T) {
 		debian("a module that is not loaded", "", site("<IfModule mod_evasive20.c>\nDOSPageCount 2\n</IfModule>")),
 		debian("one that is", blocked, site("<IfModule mod_rewrite.c>\n"+engine+agent("bot", "NC")+forbid+"</IfModule>")),
 		debian("a .htaccess out of sight", "unknown", site("<Directory /var/www/a>\nAllowOverride All\n</Directory>")),
+		debian("a module's file name", blocked, site("LoadModule a_module mod_b.so\n<IfModule mod_b.c>\n"+engine+agent("bot", "NC")+forbid+
+			"</IfModule>")),
+		debian("a name from the command line", "unknown", site("<IfDefine SSL>\n"+engine+forbid+"</IfDefine>")),
+		debian("a path of Windows", blocked, site("DocumentRoot D:\\a\n<Directory D:/a>\n"+denyBots+"</Directory>")),
+		{Name: "no DocumentRoot", Want: "unknown", Files: simtest.Files{"a.conf": "<Directory /srv>\n" + denyBots + "</Directory>"}},
+		{Name: "a host for each address", Want: blocked, Files: simtest.Files{
+			"a.conf": "<VirtualHost 10.0.0.1:80>\n</VirtualHost>\n<VirtualHost 10.0.0.2:80>\n<Location />\n" + denyBots +
+				"</Location>\n</VirtualHost>",
+		}},
+		{Name: "the main file below ServerRoot", Want: blocked, Files: simtest.Files{
+			"opt/etc/httpd.conf": "ServerRoot /opt\nInclude etc/bots", "opt/etc/bots": "<Location />\n" + denyBots + "</Location>",
+		}},
 		debian("a missing include", "unknown", site("Include /opt/bots.conf")),
 		debian("a cycle", "include cycle", site("Include sites-enabled/a.conf")),
 	})
+}
+
+func TestClaims(t *testing.T) {
+	for _, c := range []struct {
+		name, text string
+		want       bool
+	}{
+		{".htaccess", "", true},
+		{"htaccess.txt", "# rules\nOptions -Indexes", true},
+		{"default", "Listen 80\n<VirtualHost *:80>", true},
+		{"class-htaccess.php", "<?php\n", false},
+		{"nginx.htaccess", "rewrite ^/a /b last;", false},
+		{"readme.txt", "Paste this:\n" + engine, false},
+	} {
+		if got := claims(c.name, source.NewFile(c.name, c.text)); got != c.want {
+			t.Errorf("%s: got %v", c.name, got)
+		}
+	}
 }
 
 func generate(d simtest.Dice) simtest.Files {

@@ -127,6 +127,7 @@ func (p *expressionParser) term() expression {
 // word returns a word in the form of a template.
 func (p *expressionParser) word() string {
 	groups := p.expect(plainWord)
+	p.isStuck = p.isStuck || backReference.MatchString(groups[0])
 	if groups[4] != "" {
 		return "%{" + groups[4] + ":" + groups[5] + "}"
 	}

@@ -2,6 +2,7 @@
 package apache
 
 import (
+	"cmp"
 	"maps"
 	"path/filepath"
 	"regexp"
@@ -24,7 +25,12 @@ var Server = &sim.Server{
 
 var (
 	ownSuffix = regexp.MustCompile(`(?i)^[^.]*$|\.(?:conf|load|inc|vhost|txt|cfg)$`)
-	ownLine   = regexp.MustCompile(`(?im)^[ \t]*(?:<(?:VirtualHost|Directory|IfModule|Location|Files|Require)\w*[ \t>]|` +
+	// A program or a manual may speak of directives, but it does not start with one.
+	firstWord = regexp.MustCompile(`(?m)^[ \t]*([^#\s]\S*)`)
+	ownWord   = regexp.MustCompile(`^(?:<(?:if|files|limit|require|directory|location|virtualhost)|rewrite\w|redirect|header$|setenvif|` +
+		`browsermatch|errordocument|fallback|sec|dos|server\w|loadmodule|documentroot|allowoverride|proxypass|remoteip|` +
+		`(?:order|allow|deny|require|satisfy|listen|define|alias|include|includeoptional)$)`)
+	ownLine = regexp.MustCompile(`(?im)^[ \t]*(?:<(?:VirtualHost|Directory|IfModule|Location|Files|Require)\w*[ \t>]|` +
 		`(?:Rewrite(?:Engine|Cond|Rule)|SetEnvIf\w*|BrowserMatch\w*|LoadModule|DocumentRoot|ServerRoot|DOS(?:Page|Site)Count)[ \t]|` +
 		`(?:Deny|Allow)[ \t]+from[ \t]|Require[ \t]+(?:all|not|ip)[ \t])`)
 	nginxLine = regexp.MustCompile(`(?m)^[ \t]*(?:server|http|location[ \t].*)[ \t]*\{[ \t]*$`)
@@ -35,7 +41,23 @@ var (
 )
 
 func claims(name string, f *source.File) bool {
-	return isNamedHtaccess(name) || ownSuffix.MatchString(name) && ownLine.MatchString(f.Text) && !nginxLine.MatchString(f.Text)
+	switch {
+	case name == ".htaccess":
+		return true
+	case isNamedHtaccess(name):
+		return startsAsConfig(f)
+	}
+	return ownSuffix.MatchString(name) && ownLine.MatchString(f.Text) && !nginxLine.MatchString(f.Text) &&
+		(strings.HasSuffix(name, ".conf") || startsAsConfig(f))
+}
+
+func startsAsConfig(f *source.File) bool {
+	first := firstWord.FindStringSubmatch(f.Text)
+	if first == nil { // only comments
+		return true
+	}
+	word := strings.ToLower(first[1])
+	return ownWord.MatchString(word) || inert.MatchString(word)
 }
 
 func isNamedHtaccess(name string) bool { return strings.Contains(strings.ToLower(name), "htaccess") }
@@ -96,6 +118,8 @@ type compiler struct {
 	given []*source.File // the .htaccess files that the user named, or that were found in the folder
 	host  *host
 	err   error
+	// readsAgent is set once a line tests the user agent.
+	readsAgent bool
 }
 
 func newCompiler(r *source.Reader, main *source.File, given []*source.File) *compiler {
@@ -136,7 +160,7 @@ func (c *compiler) compile(files []*source.File) (*model, error) {
 func (c *compiler) compileAlone(f *source.File) error {
 	c.Config().NotSeen = message.Sprintf("Apache's main config was not seen. It could add limits and blocks. " +
 		"The folder of this .htaccess was taken for the document root.")
-	c.main.root = filepath.ToSlash(c.Files().Resolve(c.folder))
+	c.main.root = cmp.Or(folderOf(c.Files().Resolve(c.folder)), usualRoot)
 	c.main.localRoot = c.folder
 	c.main.listens = []sim.Listen{{Address: "*", Port: "443", TLS: true}}
 	c.main.allowsOverride = new(true)
@@ -160,7 +184,7 @@ func (c *compiler) readFolders(h *host) {
 	}
 	for _, f := range c.given {
 		if folder, isInside := source.CutFolder(filepath.Dir(c.Files().Resolve(f.Path)), c.Files().Resolve(h.localRoot)); isInside {
-			folders = append(folders, filepath.ToSlash(folder))
+			folders = append(folders, folderOf(folder))
 		}
 	}
 	for _, folder := range folders {

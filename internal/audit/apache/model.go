@@ -138,6 +138,10 @@ func (m *model) allowsHtaccess(h *host, folder string) (allows bool) {
 
 // addSites makes a site of each virtual host, and of the main server if it has a port to itself.
 func (c *compiler) addSites() {
+	if c.Config().NotSeen != "" && c.virtual == nil { // these rules are meant to run, and the main config may turn the engine on
+		c.main.rewrite = cmp.Or(c.main.rewrite, &ruleSet{})
+		c.main.rewrite.engine = cmp.Or(c.main.rewrite.engine, &directive{args: []string{"on"}})
+	}
 	ports := c.main.listens
 	if len(ports)+len(c.virtual) == 0 {
 		ports = []sim.Listen{{Address: "*", Port: "80"}}
@@ -156,8 +160,18 @@ func (c *compiler) addSites() {
 	}
 }
 
+// usualRoot stands for a document root that has no name.
+const usualRoot = "/var/www/html"
+
 func (c *compiler) addSite(h *host) {
-	h.root = cmp.Or(h.root, c.main.root, "/var/www/html")
+	written := cmp.Or(h.root, c.main.root)
+	h.root = cmp.Or(written, usualRoot)
+	for _, s := range c.own(h, inDirectory) { // the real root may lie in a folder that has rules for user agents
+		hasRules := s.order != nil || s.require != nil || s.rewrite != nil
+		if (written == "" || variable.MatchString(written)) && c.readsAgent && hasRules && !s.matches(h.root).Holds {
+			h.unread = append(h.unread, sim.NotSeen(s.at, cmp.Or(written, "DocumentRoot")))
+		}
+	}
 	h.localRoot = cmp.Or(h.localRoot, c.locate(h.root))
 	_, err := c.Files().Stat(h.localRoot)
 	h.isRootHere = err == nil && !c.Partial || h.htaccess[""] != nil

@@ -135,6 +135,11 @@ func (p *parser) nextLine(f *source.File, number *int) (d *directive, err error)
 // parseSection returns the section, or what is in it if its condition is settled already.
 func (p *parser) parseSection(f *source.File, number *int, d *directive, isActive bool) (block []*directive, err error) {
 	holds, isSettled := p.settle(d)
+	// The command line may define a name that the file itself does not.
+	if name := d.arg(0); d.name == "<ifdefine" && isActive && !holds && !strings.HasPrefix(name, "!") &&
+		!strings.Contains(strings.ReplaceAll(d.at.File.Text, "IfDefine", ""), "Define "+name) {
+		p.layout.AddProblem(sim.NotSeen(d.at, name))
+	}
 	err = p.Nest(d.at, func() error {
 		d.block, err = p.parseBlock(f, number, d, isActive && holds)
 		return err
@@ -149,7 +154,7 @@ func (p *parser) parseSection(f *source.File, number *int, d *directive, isActiv
 }
 
 var (
-	moduleName = regexp.MustCompile(`^mod_|\.(?:c|cpp)$|_module$`)
+	moduleName = regexp.MustCompile(`^mod_|\.(?:c|cpp|so)$|_module$`)
 	builtIn    = strings.Fields("core so watchdog http http_core log_config logio version unixd")
 	version    = regexp.MustCompile(`^(!?)(<=|>=|<|>|==?|) ?(\d[\d.]*)$`)
 )
@@ -185,6 +190,7 @@ func (p *parser) follow(d *directive) ([]*directive, error) {
 		p.serverRoot = d.arg(0)
 	case "loadmodule":
 		p.modules[moduleName.ReplaceAllString(d.arg(0), "")] = true
+		p.modules[moduleName.ReplaceAllString(filepath.Base(d.arg(1)), "")] = true // as in evasive20_module from mod_evasive24.so
 		return []*directive{d}, nil
 	case "include", "includeoptional":
 		return p.include(d)
@@ -205,6 +211,9 @@ func (p *parser) locate(path string) string {
 	roots := usualRoots
 	if strings.HasPrefix(p.serverRoot, "/") {
 		roots = []string{p.serverRoot}
+		if source.IsInside(p.serverRoot, p.Files().Resolve(p.folder)) {
+			root = p.serverRoot
+		}
 	}
 	return p.Place(path, root, roots...)
 }

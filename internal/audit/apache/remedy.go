@@ -119,9 +119,12 @@ func (m *model) openRobots(at source.Line, last *section) sim.Paste {
 	case last.kind == inLocation:
 		at = last.at
 	}
-	lines := []string{`<LocationMatch "^/robots\.txt$">`, "    Satisfy Any", "    Require all granted", "</LocationMatch>"}
+	lines := []string{
+		`<LocationMatch "^/robots\.txt$">`, "    <IfModule mod_access_compat.c>", "        Satisfy Any", "    </IfModule>",
+		"    Require all granted", "</LocationMatch>",
+	}
 	if isHtaccess(at.File) {
-		lines[0], lines[3] = `<Files "robots.txt">`, "</Files>"
+		lines[0], lines[len(lines)-1] = `<Files "robots.txt">`, "</Files>"
 	}
 	for _, h := range m.virtual {
 		if end := m.directives[h.at].last; h.at.File == at.File && h.at.Number <= at.Number && at.Number < end {

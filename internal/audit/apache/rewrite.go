@@ -116,7 +116,7 @@ func (c *compiler) readRewrite(s *section, d *directive) bool {
 	case option == "inherit", option == "inheritbefore":
 		set.inherit = option
 	case strings.Contains(strings.ToLower(d.text), "inherit"):
-		c.skip(s, d)
+		s.skip(d)
 	}
 	return true
 }
@@ -180,7 +180,7 @@ func (c *compiler) readRule(s *section, d *directive) {
 		}
 	}
 	if r.flags.has("N") {
-		c.skip(s, d)
+		s.skip(d)
 	}
 	set.jumps = set.jumps || r.flags.has("S", "C")
 	set.rules = append(set.rules, r)
@@ -270,6 +270,10 @@ func (r *run) rewrite(rules []*rule, w *rewriting) (isAnswered bool) {
 		}
 		if rule.substitution != nil {
 			r.substitute(rule, r.expand(rule.substitution, matched, last), w)
+		}
+		if len(w.subject.Text)+len(r.query) > maxValue {
+			r.End(rule.at, http.StatusInternalServerError, sim.ByRewrite)
+			return true
 		}
 		r.hasEnded = r.hasEnded || rule.flags.has("END")
 		if rule.flags.has("L", "END", "P", "PT") {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
 	"github.com/crawlbrake/crawlbrake/internal/audit/sim/pattern"
+	"github.com/crawlbrake/crawlbrake/internal/message"
 	"github.com/crawlbrake/crawlbrake/internal/web/endpoint"
 )
 
@@ -21,7 +22,10 @@ var inert = regexp.MustCompile(`^(?:` + strings.Join(strings.Fields(`
 	directory(?:index\w*|slash|checkhandler) enable(?:mmap|sendfile) errorlog\w* expires\w+ extendedstatus fastcgi\w+ fcgi\w+ fileetag
 	filter\w+ force(?:type|languagepriority) geoip\w+ globallog gracefulshutdowntimeout group h2\w+ headername hostnamelookups
 	httpprotocoloptions identitycheck\w* index\w+ keepalive\w* languagepriority limit(?:request|internal|xml)\w+ listen\w+ loadfile log\w+
-	lsapi_\w+ max\w+ md\w+ merge\w+ mime\w+ min\w+ mod_gzip_\w+ modpagespeed\w* multiviewsmatch mutex namevirtualhost options passenger\w+
+	lsapi_\w+ md\w+ merge\w+ mime\w+ minspare\w+ mod_gzip_\w+ modpagespeed\w* multiviewsmatch mutex namevirtualhost options passenger\w+
+	max(?:clients\w*|connectionsperchild|keepaliverequests|memfree|threads|(?:minddb|range|request|spare)\w+)
+	allowconnect assignuserid asyncrequestworkerfactor authform\w+ authz\w+ dbd\w+ dumpio\w+ fancyindexing flushmax\w+ forensiclog ldap\w+
+	modmimeusepathinfo noproxy proxy(?:fcgi\w+|hc\w+|maxforwards|remote\w*|sourceaddress) remoteipproxiesheader xml2\w+ <mdomain
 	passenv php\w+ pidfile protocols?\w* proxy(?:addheaders|badheader|erroroverride|ftp\w+|html\w+|iobuffersize|passreverse\w*|preservehost)
 	proxy(?:receivebuffersize|requests|set|status|timeout|via|websocket\w+|100continue) readmename receivebuffersize remove\w+
 	request(?:header|readtimeout) rlimit\w+ ruidgid rmode scoreboardfile script(?:sock|log\w*)
@@ -36,20 +40,52 @@ var inert = regexp.MustCompile(`^(?:` + strings.Join(strings.Fields(`
 func (c *compiler) read(s *section, block []*directive) {
 	for _, d := range block {
 		c.directives[d.at] = d
+		s.noteDoubts(d)
 		setting := d.name + " " + strings.ToLower(d.text)
 		isOff := setting == "secruleengine off" || setting == "secruleengine detectiononly" || setting == "accessfilename .htaccess" ||
 			setting == "sslverifyclient none" || setting == "sslverifyclient optional" || setting == "authmerging off"
 		switch {
 		case c.readServer(d), c.readEvasive(d), c.readSubsection(s, d), c.readAccess(s, d), c.readRewrite(s, d), c.readSetting(s, d):
 		case !isOff && !inert.MatchString(d.name):
-			c.skip(s, d)
+			s.skip(d)
 		}
 	}
 }
 
-// skip names one of each directive, since a firewall has hundreds of the same.
-func (c *compiler) skip(s *section, d *directive) {
-	problem := sim.NotModelled(d.at, strings.TrimPrefix(d.written, "<"))
+var (
+	// Two words, and then nothing or flags in brackets.
+	rewriteForm = regexp.MustCompile(`^(?:"[^"]*"\s*|'[^']*'\s*|[^"'\s](?:\\\s|\S)*(?:\s+|$)){2}` +
+		`(?:$|["']\[|\[(?:\\\s|\S)*\](?:\s|$))`)
+	clientsForm = regexp.MustCompile(`(?i)^from\s[^#]+$`)
+	// forms has the arguments that Apache takes, for the lines that people often get wrong.
+	forms = map[string]*regexp.Regexp{
+		"rewritecond": rewriteForm, "rewriterule": rewriteForm, "allow": clientsForm, "deny": clientsForm,
+		"order": regexp.MustCompile(`(?i)^["']?(?:allow,deny|deny,allow|mutual-failure)["']?$`),
+	}
+	clientTest = regexp.MustCompile(`^(?:rewritecond|setenvif|browsermatch|<if$|<elseif)`)
+)
+
+// noteDoubts rules out an all-clear if Apache would not take a line, or if a test has a variable without a value.
+func (s *section) noteDoubts(d *directive) {
+	isLoneNegation := d.name == "<requirenone" || d.name == "require" && strings.EqualFold(d.arg(0), "not")
+	if form := forms[d.name]; isLoneNegation || form != nil && !form.MatchString(d.text) {
+		s.note(sim.Problem{
+			At:     d.at,
+			Reason: message.Sprintf("Apache does not accept this line. In a .htaccess, it makes every request fail with 500."),
+			Advice: message.Sprintf(`Look for a space without quotes, a comment after the arguments, or a negation outside <RequireAll>.`),
+		})
+	}
+	if use := variable.FindString(d.text); use != "" && clientTest.MatchString(d.name) {
+		s.note(sim.NotSeen(d.at, use))
+	}
+}
+
+func (s *section) skip(d *directive) {
+	s.note(sim.NotModelled(d.at, strings.TrimPrefix(d.written, "<")))
+}
+
+// note keeps one problem for each reason, since a firewall has hundreds of the same lines.
+func (s *section) note(problem sim.Problem) {
 	if !slices.ContainsFunc(s.unread, func(known sim.Problem) bool { return known.Reason == problem.Reason }) {
 		s.unread = append(s.unread, problem)
 	}
@@ -77,7 +113,7 @@ func (c *compiler) readServer(d *directive) bool {
 	case "serveralias":
 		h.names = append(h.names, d.args...)
 	case "documentroot":
-		h.root = strings.TrimSuffix(d.arg(0), "/")
+		h.root = folderOf(d.arg(0))
 	case "sslengine":
 		h.isTLS = strings.EqualFold(d.arg(0), "on")
 	case "remoteipheader":
@@ -99,11 +135,13 @@ func listenOf(text string) sim.Listen {
 	} else if err != nil {
 		address, port = text, "80"
 	}
-	// A name here is seldom meant to narrow the host down, and a site on one address of the machine is as public as on all.
 	if listen := (sim.Listen{Address: address, Port: port}); listen.IsLocal() {
 		return listen
 	}
-	return sim.Listen{Address: "*", Port: strings.Replace(port, "*", "80", 1), TLS: port == "443"}
+	if !net.ParseIP(address).IsGlobalUnicast() { // a name here is seldom meant to narrow the host down
+		address = "*"
+	}
+	return sim.Listen{Address: address, Port: strings.Replace(port, "*", "80", 1), TLS: port == "443"}
 }
 
 var sectionKinds = map[string]sectionKind{
@@ -129,7 +167,7 @@ func (c *compiler) readSubsection(parent *section, d *directive) bool {
 		s.regex = pattern.New(s.path, false)
 		examples = pattern.Examples(s.path)
 	case kind == inDirectory:
-		s.path = strings.TrimSuffix(s.path, "/")
+		s.path = folderOf(s.path)
 	}
 	if kind == inDirectory && isRegex {
 		s.kind = inDirectoryMatch
@@ -144,6 +182,9 @@ func (c *compiler) readSubsection(parent *section, d *directive) bool {
 	}
 	return true
 }
+
+// folderOf also takes a path of Windows, which may have either slash.
+func folderOf(path string) string { return strings.TrimSuffix(strings.ReplaceAll(path, `\`, "/"), "/") }
 
 func firstOf(examples []string) string { return append(examples, "")[0] }
 
@@ -223,10 +264,13 @@ func (c *compiler) readMapping(s *section, d *directive) {
 		}
 	}
 	m.from, m.target = rest.arg(0), rest.arg(1)
-	if s.kind == inLocation && (m.status == 0 || !strings.HasPrefix(m.from, "/") || m.target == "" && m.status/100 == 3) {
+	switch {
+	case m.status/100 == 3 && m.target == "": // it names no path, so it takes all that its section does
+		m.regex, m.target = pattern.New("", false), m.from
+	case s.kind == inLocation && (m.status == 0 || !strings.HasPrefix(m.from, "/")):
 		m.from, m.target = s.path, rest.arg(0)
 		m.regex = s.regex
-	} else if strings.HasSuffix(d.name, "match") {
+	case strings.HasSuffix(d.name, "match"):
 		m.regex = pattern.New(m.from, false)
 	}
 	if m.status == 0 && m.regex == nil {

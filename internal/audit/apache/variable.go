@@ -20,7 +20,7 @@ func headerIn(name string) string {
 	if slices.Contains([]string{"HTTP", "REQ", "REQ_NOVARY"}, strings.ToUpper(function)) {
 		return argument
 	}
-	if rest, isHeader := strings.CutPrefix(name, "HTTP_"); isHeader {
+	if rest, isHeader := strings.CutPrefix(strings.ToUpper(name), "HTTP_"); isHeader {
 		return strings.ReplaceAll(rest, "_", "-")
 	}
 	return ""
@@ -102,6 +102,9 @@ var templatePart = regexp.MustCompile(`\\.|%\{[^{}]*\}|[$%]\d|[$%]\{.*\}|[^\\%$]
 
 func parseTemplate(text string) template { return templatePart.FindAllString(text, -1) }
 
+// maxValue is the longest path that mod_rewrite makes by default. Rules that repeat a value can double it again and again.
+const maxValue = 2 * 8190
+
 // expand takes the groups of the rule and of the last condition that matched.
 func (r *run) expand(t template, rule, condition match) (all sim.Value) {
 	for _, part := range t {
@@ -122,7 +125,9 @@ func (r *run) expand(t template, rule, condition match) (all sim.Value) {
 		if len(t) == 1 {
 			return v
 		}
-		all = all.Plus(v)
+		if all = all.Plus(v); len(all.Text) > maxValue {
+			break
+		}
 	}
 	return all
 }
@@ -136,6 +141,7 @@ type match struct {
 // tell notes what a test of a variable tells apart. regex is nil for a plain text. Paths count only where a refusal depends on them.
 func (c *compiler) tell(at source.Line, name, text string, regex *pattern.Regex, mayRefuse bool) {
 	header := headerIn(name)
+	c.readsAgent = c.readsAgent || strings.EqualFold(header, "User-Agent")
 	if strings.EqualFold(header, "User-Agent") || strings.EqualFold(header, "Referer") {
 		return
 	}
@@ -194,6 +200,9 @@ func (c *compiler) readSetter(s *section, d *directive) {
 		set.condition = c.readExpression(d.at, args[0])
 		set.assignments = args[1:]
 	case len(args) > 2:
+		if !isPlainName.MatchString(args[0]) { // a regex for the names of headers
+			args = slices.Concat([]string{headerMatching(args[0])}, args[1:])
+		}
 		name, regex := "HTTP:"+args[0], pattern.New(args[1], strings.HasSuffix(d.name, "nocase"))
 		set.tests = sim.TestOfHeader(args[0])
 		if upper := strings.ToUpper(args[0]); strings.HasPrefix(upper, "REQUEST_") || strings.HasPrefix(upper, "REMOTE_") {
@@ -222,6 +231,15 @@ func (c *compiler) readSetter(s *section, d *directive) {
 	s.setters = append(s.setters, set)
 }
 
+var isPlainName = regexp.MustCompile(`^[\w-]*$`)
+
+func headerMatching(text string) string {
+	if _, found := pattern.New(text, true).Match(sim.Value{Text: "User-Agent"}); found.Is(true) {
+		return "User-Agent"
+	}
+	return strings.Trim(text, "^$")
+}
+
 func (r *run) runSetters(sections []*section) {
 	if r.isSubrequest {
 		return
@@ -232,10 +250,11 @@ func (r *run) runSetters(sections []*section) {
 			holds := weigh(set)
 			for _, assignment := range set.assignments {
 				name, value, hasValue := strings.Cut(assignment, "=")
+				v := sim.Value{Text: value, Unknown: backReference.FindString(value)}
 				if !hasValue {
-					value = "1"
+					v.Text = "1"
 				}
-				r.assign(set.directive, name, sim.Value{Text: value}, holds)
+				r.assign(set.directive, name, v, holds)
 			}
 		}
 	}

@@ -90,6 +90,9 @@ func TestCasesOnCaddy(t *testing.T) {
 		site("robots.txt is spared", "crawler-blocked",
 			"@bots {\nheader_regexp User-Agent bot\nnot path /robots.txt\n}\nabort @bots\n"+proxy),
 		site("a snippet", blocked, "import block Googlebot\n"+proxy),
+		site("a status beside a body", blocked, "@bots header User-Agent *bot*\nrespond @bots 403 {\nbody No\n}\n"+proxy),
+		site("a rule within a host's block", "robots-blocked",
+			"@www host www.example.com\nhandle @www {\n@text path *.txt\nrespond @text 403\n"+proxy+"}\nhandle {\nabort\n}"),
 		site("a limit", limited, all+proxy),
 		site("an error page keeps the status", limited, all+proxy+"handle_errors {\nrespond Sorry\n}"),
 		site("not path", "", limiter("all", "not path /robots.txt")+proxy),
@@ -108,6 +111,7 @@ func TestWithoutCaddy(t *testing.T) {
 	site := func(name, want, text string) simtest.Case {
 		return one(name, want, "example.com {\n"+text+"\nfile_server\n}")
 	}
+	const abortBots = "@bots header User-Agent *bot*\nabort @bots\n"
 	simtest.Expect(t, Server, []simtest.Case{
 		one("no braces", limited, "\ufeffexample.com,\r\nwww.example.com\r\n"+limiter("all", "")+"file_server"),
 		one("a wildcard with hosts", "", "*.example.com {\n@a host a.example.com\nhandle @a {\nfile_server\n}\nhandle {\nabort\n}\n}"),
@@ -118,6 +122,23 @@ func TestWithoutCaddy(t *testing.T) {
 		site("a heredoc", "robots-disallows", "respond /robots.txt <<TEXT\nUser-agent: *\nDisallow: /\nTEXT 200"),
 		site("numbers from the environment", limited, strings.Replace(limiter("all", ""), "5", "{$EVENTS}", 1)),
 		site("an expression", "unknown", "@x `{header.A} == 'b'`\nabort @x"),
+		one("a brace on its own line", blocked, "example.com\n{\n"+abortBots+"}"),
+		one("a variable between sites", blocked+" unknown", "{$MORE}\nexample.com {\n"+abortBots+"}"),
+		one("a variable as the only address", blocked, "{$SITE}\n"+abortBots),
+		one("a route that is named later", blocked, "example.com {\ninvoke a\n}\n&(a) {\n"+abortBots+"}"),
+		one("some of the arguments", blocked, "(a) {\n@a header {args[1:]}\nabort @a\n}\nexample.com {\nimport a x User-Agent *bot*\n}"),
+		one("a path in an address", "unknown", "example.com/api/* {\nrespond 403\n}\nexample.com {\nfile_server\n}"),
+		one("Host below a wildcard", "unknown", "*.example.com {\n@a header_regexp Host ^blog\nabort @a\n}"),
+		one("a service decides for one site", "unknown", "a.example {\nforward_auth b\n}\nb.example {\nfile_server\n}"),
+		one("arguments that grow", "expands to more than", "(a) {\nimport a "+strings.Repeat("{args[0]}", 500)+"\n}\nimport a x"),
+		one("a block that doubles", "expands to more than", "(a) {\nimport a {\nroute {\n{block}\n{block}\n}\n}\n}\nimport a"),
+		site("a value that doubles", "", "route {\n"+strings.Repeat("vars a x{vars.a}{vars.a}\n", 60)+"}"),
+		site("a proxy that only asks", "unknown", "reverse_proxy a {\nrewrite /check\nhandle_response {\n}\n}"),
+		site("two headers on a line", "unknown", "@a header A b c User-Agent *bot*\nabort @a"),
+		site("a placeholder as the wanted value", "unknown", "@a vars {header.User-Agent} {env.BOT}\nabort @a"),
+		site("a file that is a switch", "unknown", "@a not file /open\nabort @a"),
+		site("try_files refuses", "unknown", "try_files {path} =403"),
+		site("file_server passes on", "unknown", "route {\nfile_server {\npass_thru\n}\n"+limiter("all", "")+"}"),
 		site("a module", "unknown", "crowdsec"),
 		site("another limiter of that name", "unknown", "rate_limit {remote.ip} 10r/m"),
 		site("a missing import", "unknown", "import bots"),
@@ -129,6 +150,14 @@ func TestWithoutCaddy(t *testing.T) {
 			"bots": "@bots header User-Agent *bot*\nabort @bots",
 		}},
 	})
+}
+
+func TestClaims(t *testing.T) {
+	for name, want := range map[string]bool{"Caddyfile.prod": true, "sites": true, "caddyfile.md": false, "README": false} {
+		if got := claims(name, source.NewFile(name, proxy)); got != want {
+			t.Errorf("%s: got %v", name, got)
+		}
+	}
 }
 
 func TestAKeyWithoutAValueIsShared(t *testing.T) {
@@ -152,7 +181,7 @@ func TestAKeyWithoutAValueIsShared(t *testing.T) {
 func generate(d simtest.Dice) simtest.Files {
 	test := func() string {
 		return d.Pick("", "", "not ") + d.Pick("path /robots.txt", "path *.html /api/*", "path /admin*",
-			"path_regexp ^/[a-z]+\\.(txt|xml)$",
+			"not path_regexp ^/[a-z]+\\.(txt|xml)$", // without "not", Caddy takes only one in a matcher
 			"header User-Agent *bot*", "header User-Agent *GPTBot*", "header !Referer", "query id=*", "method GET", "host *.example.com",
 			"remote_ip 10.0.0.0/8", "vars flag on", "vars {http.request.orig_uri.path} /robots.txt")
 	}

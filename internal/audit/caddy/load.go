@@ -21,12 +21,15 @@ var Server = &sim.Server{Kind: webserver.Caddy, UsualPlaces: []string{"/etc/cadd
 
 var (
 	ownName = regexp.MustCompile(`(?i)caddyfile|\.caddy$`)
-	ownLine = regexp.MustCompile(`(?m)^[ \t]*(?:reverse_proxy|php_fastcgi|file_server|handle_path)(?:[ \t][^;\n]*)?$`)
+	// otherName is that of a manual, a program or some data, which may all speak of a Caddyfile.
+	otherName = regexp.MustCompile(`(?i)^(?:readme|dockerfile|makefile)|\.(?:md|rst|html|json|ya?ml|go|[jt]sx?|py|php|rb|rs|sh|nix)$`)
+	ownLine   = regexp.MustCompile(`(?m)^[ \t]*(?:reverse_proxy|php_fastcgi|file_server|handle_path)(?:[ \t][^;\n]*)?$`)
 )
 
 func claims(name string, f *source.File) bool {
 	suffix := filepath.Ext(name)
-	return ownName.MatchString(name) && suffix != ".json" || (suffix == "" || suffix == ".conf") && ownLine.MatchString(f.Text)
+	return !otherName.MatchString(name) && !strings.HasPrefix(f.Text, "#!") &&
+		(ownName.MatchString(name) || (suffix == "" || suffix == ".conf") && ownLine.MatchString(f.Text))
 }
 
 // load starts with the files that are most likely to import the others.
@@ -90,18 +93,13 @@ func read(r *source.Reader, f *source.File) (*model, error) {
 	if err != nil {
 		return nil, err
 	}
+	lines = m.takeDefinitions(lines)
 	var blocks []*siteBlock
 	for i, n := range lines {
-		name, isRoute := strings.CutPrefix(n.word(0), "&")
+		name := n.word(0)
 		c := &compiler{model: m, Reader: r, site: &siteBlock{at: n.at}}
-		isFragment := strings.HasPrefix(name, "@") || slices.Contains(m.order, name) || slices.Contains(inert, name)
+		isFragment := m.isDirective(name)
 		switch {
-		case len(n.words) == 0:
-			m.readOptions(n)
-			continue
-		case isRoute:
-			m.named[strings.Trim(name, "()")] = n
-			continue
 		case isFragment && blocks == nil:
 			m.Config().NotSeen = message.Sprintf("The site that imports these lines was not seen. It could add limits and blocks.")
 			c.readSite(&node{at: n.at, words: []string{"https://"}, block: lines[i:]})
@@ -124,6 +122,35 @@ func read(r *source.Reader, f *source.File) (*model, error) {
 	return m, nil
 }
 
+func (m *model) isDirective(word string) bool {
+	return strings.HasPrefix(word, "@") || slices.Contains(m.order, word) || slices.Contains(inert, word)
+}
+
+// takeDefinitions reads the options and the named routes, and returns the other lines.
+func (m *model) takeDefinitions(lines []*node) (rest []*node) {
+	for i, n := range lines {
+		name, next := n.word(0), &node{}
+		if i+1 < len(lines) {
+			next = lines[i+1]
+		}
+		startsSite := next.hasBlock && len(next.words) > 0 && !m.isDirective(next.word(0))
+		switch {
+		case len(n.words) == 0 && len(rest) > 0 && !rest[len(rest)-1].hasBlock: // a site's brace on a line of its own
+			site := rest[len(rest)-1]
+			site.hasBlock, site.block = true, n.block
+		case len(n.words) == 0:
+			m.readOptions(n)
+		case strings.HasPrefix(name, "&"):
+			m.named[strings.Trim(name, "&()")] = n
+		case strings.HasPrefix(name, "{$") && !n.hasBlock && (startsSite || i == len(lines)-1): // it stands for more sites
+			m.AddProblem(sim.NotSeen(n.at, name))
+		default:
+			rest = append(rest, n)
+		}
+	}
+	return rest
+}
+
 func (m *model) readOptions(options *node) {
 	for _, n := range options.block {
 		switch name := n.word(1); n.word(0) {
@@ -138,7 +165,7 @@ func (m *model) readOptions(options *node) {
 	}
 }
 
-var addressPattern = regexp.MustCompile(`^(?:(https?)://)?(.*?)(?::(\d+|\{\$\w+\}))?(?:/.*)?$`)
+var addressPattern = regexp.MustCompile(`^(?:(https?)://)?(.*?)(?::(\d+|\{\$\w+\}))?(/.*)?$`)
 
 func (c *compiler) readSite(n *node) {
 	address := "*"
@@ -148,6 +175,10 @@ func (c *compiler) readSite(n *node) {
 	for _, text := range strings.Fields(strings.ReplaceAll(strings.Join(n.words, " "), ",", " ")) {
 		parts := addressPattern.FindStringSubmatch(text)
 		scheme, name, port := parts[1], parts[2], parts[3]
+		if strings.Trim(parts[4], "/*") != "" { // such a block takes only a part of its host
+			c.AddProblem(sim.NotModelled(n.at, text))
+			return
+		}
 		listen := sim.Listen{Address: address, Port: cmp.Or(port, "443"), TLS: true}
 		if scheme == "http" || scheme == "" && (port == "80" || name == "" && port != "443") {
 			listen = sim.Listen{Address: address, Port: cmp.Or(port, "80")}
@@ -179,14 +210,13 @@ func (m *model) addSites(blocks []*siteBlock) {
 		m.blockOf = append(m.blockOf, b)
 		return site
 	}
-	isWildcard := func(name string) bool { return strings.Contains(name, "*") }
 	var open []*siteBlock
 	for _, b := range blocks {
-		exact := slices.DeleteFunc(slices.Clone(b.names), isWildcard)
+		exact := slices.DeleteFunc(slices.Clone(b.names), func(name string) bool { return !isExact(name) })
 		if len(exact) > 0 {
 			add(b, exact...)
 		}
-		b.names = slices.DeleteFunc(b.names, func(name string) bool { return !isWildcard(name) })
+		b.names = slices.DeleteFunc(b.names, isExact)
 		if len(b.names) > 0 || len(exact) == 0 {
 			open = append(open, b)
 		}
@@ -206,6 +236,8 @@ func (m *model) addSites(blocks []*siteBlock) {
 		}
 	}
 }
+
+func isExact(name string) bool { return !strings.Contains(name, "*") }
 
 func isGlobOf(glob, text string) bool {
 	matches, _ := path.Match(glob, text) // a malformed glob matches nothing

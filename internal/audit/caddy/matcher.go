@@ -98,8 +98,8 @@ func (a *anyOf) weigh(r *run) sim.Truth {
 func (c *compiler) readTest(n *node) test {
 	args := n.from(1).words
 	last := n.lastWord(0)
-	if i := slices.IndexFunc(args, func(word string) bool { return strings.Contains(word, "{$") }); i >= 0 && n.word(0) != "host" {
-		return unknownTest(args[i])
+	if word := c.unseenWord(n); word != "" {
+		return unknownTest(word)
 	}
 	// anyArg tests a placeholder against each argument.
 	anyArg := func(subject string, matches func(text, arg string) bool) test {
@@ -153,6 +153,25 @@ func (c *compiler) readTest(n *node) test {
 		return unknownTest("expression")
 	}
 	return unknownTest(n.word(0))
+}
+
+// unseenWord returns the word of a test that the model cannot work out, or "".
+func (c *compiler) unseenWord(n *node) string {
+	kind, args := n.word(0), n.from(1).words
+	for _, line := range n.block {
+		if kind == "file" && line.word(0) == "try_files" {
+			args = line.words[1:]
+		}
+	}
+	for i, word := range args {
+		isFilledIn := strings.Contains(word, "{") && (kind == "path" || kind == "query" || kind == "vars" && i > 0)
+		isAnyHost := strings.HasPrefix(kind, "header") && strings.EqualFold(word, "Host") && !slices.ContainsFunc(c.site.names, isExact)
+		isOtherFile := kind == "file" && !strings.Contains(word, "path}")
+		if isFilledIn || isAnyHost || isOtherFile || kind == "header" && i > 1 || kind != "host" && strings.Contains(word, "{$") {
+			return word
+		}
+	}
+	return ""
 }
 
 func asPlaceholder(name string) string {

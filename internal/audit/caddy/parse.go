@@ -169,7 +169,13 @@ type importer struct {
 	snippets map[string]*node
 }
 
-var argument = regexp.MustCompile(`\{args(?:\.(\d+)|\[(\d+)\])\}`)
+var (
+	argument  = regexp.MustCompile(`\{args(?:\.(\d+)|\[(\d+)\])\}`)
+	arguments = regexp.MustCompile(`^\{args\[(\d{0,9}):(\d{0,9})\]\}$`)
+)
+
+// nodeBytes is about the memory that a line takes beside its text.
+const nodeBytes = 128
 
 // expand returns a copy of some lines. call is the import that brought them in, or nil.
 func (im *importer) expand(block []*node, call *node) (expanded []*node, err error) {
@@ -178,10 +184,16 @@ func (im *importer) expand(block []*node, call *node) (expanded []*node, err err
 			im.snippets[strings.Trim(name, "()")] = line
 			continue
 		}
-		n := withArguments(line, call)
-		if err := im.Expand(n.at, len(strings.Join(n.words, " "))); err != nil {
+		// The most that the line can grow to is counted before it is made.
+		text := strings.Join(line.words, " ")
+		uses := strings.Count(text, "{args")
+		if uses > 0 && call != nil {
+			uses *= len(strings.Join(call.words, " "))
+		}
+		if err := im.Expand(line.at, nodeBytes+len(text)+uses); err != nil {
 			return nil, err
 		}
+		n := withArguments(line, call)
 		more := []*node{n}
 		err = im.Nest(n.at, func() (err error) {
 			n.block, err = im.expand(line.block, call)
@@ -192,9 +204,9 @@ func (im *importer) expand(block []*node, call *node) (expanded []*node, err err
 		case name == "import":
 			more, err = im.follow(n)
 		case name == "{block}" && call != nil:
-			more = call.block
+			more, err = im.expand(call.block, nil)
 		case strings.HasPrefix(name, "{blocks.") && call != nil:
-			more = cmp.Or(call.find(strings.TrimSuffix(name[len("{blocks."):], "}")), &node{}).block
+			more, err = im.expand(cmp.Or(call.find(strings.TrimSuffix(name[len("{blocks."):], "}")), &node{}).block, nil)
 		}
 		if err != nil {
 			return nil, err
@@ -216,8 +228,12 @@ func withArguments(line, call *node) *node {
 			index, _ := strconv.Atoi(parts[1] + parts[2]) // a number that is too large names no argument
 			return call.from(2).word(index)
 		})}
-		if word == "{args[:]}" {
+		if span := arguments.FindStringSubmatch(word); span != nil {
 			words = call.from(2).words
+			first, _ := strconv.Atoi(span[1]) // either number may be left out
+			end, _ := strconv.Atoi(cmp.Or(span[2], strconv.Itoa(len(words))))
+			end = min(end, len(words))
+			words = words[min(first, end):end]
 		}
 		n.words = append(n.words, words...)
 		n.isQuoted = append(n.isQuoted, slices.Repeat(line.isQuoted[i:i+1], len(words))...)

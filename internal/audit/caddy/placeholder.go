@@ -52,6 +52,9 @@ func (m *model) firstEmpty(text string) string {
 	return ""
 }
 
+// maxValue bounds a value, since lines that repeat one can double it again and again.
+const maxValue = 8 << 10
+
 func (r *run) expand(text string) (all sim.Value) {
 	if strings.HasPrefix(text, "{") && strings.IndexAny(text[1:], "{}\" ") == len(text)-2 {
 		return r.valueOf(text[1 : len(text)-1])
@@ -59,7 +62,9 @@ func (r *run) expand(text string) (all sim.Value) {
 	end := 0
 	for _, at := range placeholder.FindAllStringIndex(text, -1) {
 		all = all.With(all.Text + text[end:at[0]]).Plus(r.valueOf(text[at[0]+1 : at[1]-1]))
-		end = at[1]
+		if end = at[1]; len(all.Text) > maxValue {
+			return sim.UnknownValue(text)
+		}
 	}
 	return all.With(all.Text + text[end:])
 }

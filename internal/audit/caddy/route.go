@@ -102,7 +102,7 @@ func (c *compiler) readRoute(n *node, matchers map[string]*matcher) *route {
 			break
 		}
 		block = c.named[r.word(0)].block
-		c.err = cmp.Or(c.err, c.Expand(n.at, len(block)*len(n.at.Text())))
+		c.err = cmp.Or(c.err, c.Expand(n.at, len(block)*nodeBytes))
 		fallthrough
 	case "handle", "handle_path", "handle_errors", "route":
 		err := c.Nest(n.at, func() error {

@@ -107,13 +107,15 @@ func (r *run) applies(route *route) bool {
 	}
 	holds := route.matcher.weigh(r)
 	decide := r.Stops
-	if slices.Contains([]string{"handle", "route", "reverse_proxy", "file_server", "php_fastcgi"}, route.name) && !route.onlyRefuses() {
+	serves := slices.Contains([]string{"handle", "route", "reverse_proxy", "file_server", "php_fastcgi"}, route.name) &&
+		!route.onlyRefuses()
+	if serves {
 		decide = r.Admits
 	}
 	if !decide(route.at, holds) {
 		return false
 	}
-	if m := route.matcher; m != nil && strings.HasPrefix(m.word(0), "@") && (holds.Tests != 0 || r.gate == nil) {
+	if m := route.matcher; m != nil && strings.HasPrefix(m.word(0), "@") && (holds.Tests != 0 || r.gate == nil && !serves) {
 		r.gate = m
 	}
 	return true
@@ -137,8 +139,12 @@ func (r *run) runRoute(route *route) (isAnswered bool) {
 	case "uri":
 		r.editPath(route)
 	case "try_files":
-		if len(route.words) > 1 && !r.hasFile(route.at).Holds && !strings.HasPrefix(route.lastWord(0), "=") {
-			r.rewrite(route.at, r.expand(route.lastWord(0)))
+		switch last := route.lastWord(0); {
+		case len(route.words) < 2, last == "=404", r.hasFile(route.at).Holds:
+		case strings.HasPrefix(last, "="):
+			r.Skip(route.at, route.name+" "+last)
+		default:
+			r.rewrite(route.at, r.expand(last))
 		}
 	case "vars":
 		for _, line := range append([]*node{route.node}, route.block...) {
@@ -155,11 +161,6 @@ func (r *run) runRoute(route *route) (isAnswered bool) {
 	case "header":
 		r.setHeaders(route)
 	case "map":
-	case "forward_auth":
-		if r.Stops(route.at, sim.UnknownTruth(route.name)) {
-			r.AskPassword(route.at)
-			return true
-		}
 	default:
 		return r.answer(route)
 	}
@@ -183,19 +184,29 @@ func (r *run) answer(route *route) (isAnswered bool) {
 		r.respond(route, http.StatusInternalServerError)
 		r.Source = sim.BuiltInPage
 	case "file_server", "reverse_proxy", "php_fastcgi", "php_server", "php", "metrics":
+		if route.find("pass_thru") != nil && !r.hasFile(route.at).Holds {
+			return false
+		}
+		if route.find("handle_response") != nil && route.find("rewrite") != nil { // forward_auth, written out
+			r.Skip(route.at, "handle_response")
+		}
 		r.Serve(route.at)
 		if status, _ := strconv.Atoi(route.find("status").word(1)); route.name == "file_server" && status+r.failure > 0 {
 			r.End(route.at, cmp.Or(status, r.failure), sim.ByRule)
 		}
 	default:
-		r.Skip(route.at, route.name)
+		if strings.HasPrefix(route.name, "{$") {
+			r.Unread = append(r.Unread, sim.NotSeen(route.at, route.name))
+		} else {
+			r.Skip(route.at, route.name)
+		}
 		return false
 	}
 	return true
 }
 
 func (r *run) respond(route *route, usual int) {
-	body, code := cmp.Or(route.find("body").word(1), route.word(0)), route.word(1)
+	body, code := route.word(0), route.word(1)
 	if _, err := strconv.Atoi(body); len(route.words) == 1 && err == nil && len(body) == len("200") {
 		body, code = "", body
 	}
@@ -204,7 +215,7 @@ func (r *run) respond(route *route, usual int) {
 		r.Unread = append(r.Unread, sim.NotSeen(route.at, status.Unknown))
 	}
 	number, _ := strconv.Atoi(status.Text) // it may name none
-	r.Respond(route.at, cmp.Or(number, usual), sim.Value{Text: body})
+	r.Respond(route.at, cmp.Or(number, usual), sim.Value{Text: cmp.Or(route.find("body").word(1), body)})
 }
 
 func (r *run) limit(route *route) (isRefused bool) {

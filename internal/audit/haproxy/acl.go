@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim/source"
 )
 
 // An acl holds if any of its tests does.
@@ -16,6 +17,7 @@ type acl struct {
 }
 
 type test struct {
+	at       source.Line
 	sample   *sample
 	patterns *patterns
 }
@@ -67,7 +69,7 @@ func (p *parser) readTest(line words) (*test, error) {
 		fetch = parts[1] + fetch[len(parts[0]):]
 		list.method = parts[2]
 	}
-	t := &test{p.readSample(fetch), list}
+	t := &test{p.at, p.readSample(fetch), list}
 	for line = line.from(1); strings.HasPrefix(line.at(0), "-"); line = line.from(1) {
 		flag := line.at(0)
 		if flag == "-m" || flag == "-f" || flag == "-u" {
@@ -92,8 +94,8 @@ func (p *parser) readTest(line words) (*test, error) {
 		list.add(w.text)
 		list.unknown = cmp.Or(list.unknown, w.unset)
 	}
-	if !slices.ContainsFunc(t.sample.converters, func(c call) bool { return c.entries != nil }) {
-		p.tell(t.sample, list)
+	if !slices.ContainsFunc(t.sample.converters, call.isMap) {
+		p.tellLater(t.sample, list)
 	}
 	return t, nil
 }

@@ -129,7 +129,10 @@ func (r *run) readCounter(c column, key sim.Value) value {
 	_, isDefined := r.tables[c.table]
 	switch {
 	case strings.HasPrefix(c.data, "inc_gpc"): // it is read to raise a flag, and is then at least 1
-		return number(1)
+		v := number(0)
+		v.counter = &counter{column: c, own: 1}
+		v.slope = 1
+		return v
 	case !isFilled, !isDefined:
 		return text(sim.UnknownValue(c.data)).as(asNumber)
 	case !isStored:
@@ -152,12 +155,13 @@ func (r *run) readCounter(c column, key sim.Value) value {
 func (r *run) compare(v value, list *patterns) sim.Truth {
 	holdsAfter := func(requests int) bool { return list.hasNumber(v.number + v.slope*(requests+v.counter.own)) }
 	idle := holdsAfter(0)
+	_, isFilled := kinds[v.counter.data]
 	switch {
 	case list.unknown != "", v.Unknown != "":
 		return sim.UnknownTruth(cmp.Or(list.unknown, v.Unknown))
 	case idle == holdsAfter(unlimited) && len(list.entries) == 2: // one operator and one number
 		return sim.Truth{Holds: idle}
-	case idle == holdsAfter(unlimited):
+	case idle == holdsAfter(unlimited), !isFilled:
 		return sim.UnknownTruth(v.counter.data)
 	}
 	capacity := sort.Search(unlimited, func(requests int) bool { return holdsAfter(requests) != idle })

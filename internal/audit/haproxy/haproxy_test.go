@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/crawlbrake/crawlbrake/internal/rules"
 	"github.com/crawlbrake/crawlbrake/internal/testutil/simtest"
 	"github.com/crawlbrake/crawlbrake/internal/testutil/testprog"
 )
@@ -22,6 +23,9 @@ const (
 	track = table + "http-request track-sc0 src\n"
 	over  = "{ sc_http_req_rate(0) gt 5 }"
 	limit = "http-request deny deny_status 429 if " + over
+	isBot = "{ hdr_sub(user-agent) -i bot }"
+
+	limited, blocked = "robots-limited", "crawler-blocked robots-blocked"
 )
 
 func config(frontend, backend string) string {
@@ -39,7 +43,6 @@ func site(name, want, frontend string) simtest.Case {
 }
 
 func TestCasesOnHAProxy(t *testing.T) {
-	const limited, blocked = "robots-limited", "crawler-blocked robots-blocked"
 	rig.RunCases(t, []simtest.Case{
 		site("the usual recipe", limited, track+limit),
 		site("no status", "refusal-status "+limited, track+"http-request deny if "+over),
@@ -72,6 +75,12 @@ func TestCasesOnHAProxy(t *testing.T) {
 		site("a comma cuts the user agent", "", `http-request deny if { hdr_sub(user-agent) "KHTML, like" }`),
 		site("a backend without servers", "crawler-blocked robots-blocked", "use_backend none if { hdr_reg(user-agent) bingbot }\n"+
 			"default_backend app\nbackend none\nfrontend unused\ndisabled"),
+		site("a reply for errors", limited, track+"http-error status 429 hdr Retry-After 5 content-type text/plain string no\n"+limit),
+		site("a path that is not replaced", "", "http-request replace-path ^/old/(.*) /\\1\nhttp-request deny if { path,url_dec /none }"),
+		{Name: "a limit in each section", Want: limited, Files: simtest.Files{
+			"haproxy.cfg": config(track+"http-request deny deny_status 429 if { sc_http_req_rate(0) gt 9 }",
+				table+"http-request track-sc1 src\nhttp-request deny deny_status 429 if { sc_http_req_rate(1) gt 5 }"),
+		}},
 		{Name: "allow does not skip the backend", Want: limited, Files: simtest.Files{
 			"haproxy.cfg": config("http-request allow if { path /robots.txt }", track+limit),
 		}},
@@ -99,6 +108,24 @@ func TestWithoutHAProxy(t *testing.T) {
 		one("a conditional block", "unknown", ".if defined(A)\nhttp-request allow\n.endif"),
 		one("a missing backend", "unknown", "use_backend other if { hdr(host) a.example.com }"),
 		one("one host of several", "robots-limited", track+limit+" { hdr_end(host) -i .example.org }"),
+		one("a host in a variable", blocked, "acl shop var(txn.host) -m str shop.example.com\n"+
+			"http-request set-var(txn.host) hdr(host)\nhttp-request deny if shop "+isBot),
+		one("a host that a rule changes", blocked, "http-request set-header Host a.example.com if { hdr(host) b.example.com }\n"+
+			"http-request deny if { hdr(host) a.example.com } { ssl_fc_sni b.example.com } "+isBot),
+		one("a host in the name of a backend", blocked, "use_backend to_%[req.hdr(host),lower]\ndefault_backend app\n"+
+			"backend to_shop.example.com\nserver a 10.0.0.2:80\nhttp-request deny if "+isBot+"\nfrontend unused"),
+		one("a flag that counts", "unknown", track+"http-request deny if { sc0_inc_gpc0 gt 10 }"),
+		one("a redirect for an error that is not sent", "", "errorloc 503 https://status.example.com/"),
+		one("a body that is too large", "", "http-request deny if { req.body_size gt 1000 }"),
+		one("a value that doubles", "", strings.Repeat("http-request set-var-fmt(txn.a) %[var(txn.a)]%[var(txn.a)]a\n", 64)),
+		{Name: "a host that is only in the certificate", Files: simtest.Files{
+			"haproxy.cfg": "defaults\n mode http\nfrontend a\n bind :80\n" +
+				" use_backend b if { hdr(host) a.example.com } { hdr_end(host) .example.com }\nbackend b\n server a 10.0.0.1:80\n",
+		}},
+		{Name: "HTTP only in the backend", Want: blocked, Files: simtest.Files{
+			"haproxy.cfg": "defaults\nfrontend a\n bind :8443\n default_backend b\nbackend b\n mode http\n server a 10.0.0.1:80\n" +
+				" http-request deny if " + isBot,
+		}},
 		one("an open quote", "haproxy.cfg:11:1: a quote is not closed", `http-request deny if { path "/x }`),
 		one("an ACL that is not there", "no ACL above this line has the name bots", "http-request deny if bots"),
 		one("a template", "Render it first", "http-request deny if { src {{ banned }} }"),
@@ -109,12 +136,34 @@ func TestWithoutHAProxy(t *testing.T) {
 	})
 }
 
+func TestARemedyKeepsWhatTheLimitDid(t *testing.T) {
+	const (
+		counts = "stick-table type ip size 1k store conn_cur,conn_rate(1m)\ntcp-request connection track-sc0 src\n"
+		reject = "tcp-request connection reject if { sc_conn_rate(0) gt 5 }"
+	)
+	for _, c := range []struct{ name, frontend, want string }{
+		{"new connections", counts + reject, "so these lines refuse requests"},
+		{"open connections", counts + "tcp-request connection reject if { sc_conn_cur(0) gt 5 }", "Raise its number"},
+		{"a list of friends", counts + "tcp-request connection accept if { src 10.0.0.0/8 }\n" + reject, "Raise its number"},
+		{"a key for all", table + "http-request track-sc0 hdr(host)\n" + limit, "track-sc2 src,"},
+		{"no free slot", track + "http-request track-sc1 src\nhttp-request track-sc2 src\n" + limit, "only exempt the files"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			result := rig.New(t, simtest.Files{"haproxy.cfg": config(c.frontend, "")}).Check(t)
+			if f := simtest.Finding(result, rules.RobotsLimited); f == nil || !strings.Contains(f.Remedy, c.want) {
+				t.Errorf("want %q, got %v", c.want, f)
+			}
+		})
+	}
+}
+
 func generate(d simtest.Dice) simtest.Files {
 	term := func() string {
 		return d.Pick("", "", "!", "! ") + d.Pick("bot", "named", "files", "{ path /robots.txt }", "{ path_beg -i /robots /api/ }",
 			"{ path_end .php .xml }", "{ url_reg ^/[a-z]+\\.html$ }", "{ path_dir admin }", "{ hdr(host) -m dom example.com }",
 			"{ req.fhdr(user-agent),lower -m sub spider }", "{ hdr_beg(User-Agent) like }", "{ src 10.0.0.0/8 }", "{ urlp(id) -m found }",
-			"{ hdr_cnt(referer) eq 0 }", "METH_GET", "{ var(txn.flag) -m bool }", "{ hdr(x-flag) -m found }", "{ path_len gt 10 }")
+			"{ hdr_cnt(referer) eq 0 }", "METH_GET", "{ var(txn.flag) -m bool }", "{ hdr(x-flag) -m found }", "{ path_len gt 10 }",
+			"{ hdr(host) other.example.com }", "{ var(txn.host) -m beg www. }", "{ var(txn.host) -m beg shop. }")
 	}
 	branches := func(last string) string {
 		return d.Some(1, 2, d.Pick(" or ", " || "), func() string { return d.Some(1, 2, " ", term) }) + last
@@ -149,7 +198,8 @@ func generate(d simtest.Dice) simtest.Files {
 		return "http-after-response set-header Retry-After 5 if { status 429 }"
 	}
 	acls := "acl bot hdr_reg(user-agent) -i (bot|spider)\nacl named hdr_sub(user-agent) GPTBot\nacl named hdr_sub(user-agent) " +
-		d.Pick("bingbot", "Ahrefs") + "\nacl files path /robots.txt /sitemap.xml\nhttp-request set-var(txn.flag) bool(false)\n"
+		d.Pick("bingbot", "Ahrefs") + "\nacl files path /robots.txt /sitemap.xml\nhttp-request set-var(txn.flag) bool(false)\n" +
+		"http-request set-var(txn.host) hdr(host),lower" + d.Pick("\n", " if bot\n")
 	frontend := acls + table + "http-request track-sc0 src" + d.Pick("", "", " unless files", " if bot") + "\n" + d.Some(1, 4, "\n", line) +
 		d.Pick("", "\nuse_backend api if { path_beg /api }", "\nuse_backend api"+condition())
 	return simtest.Files{
@@ -176,4 +226,14 @@ func BenchmarkLongList(b *testing.B) {
 			simtest.Benchmark(b, Server, "haproxy.cfg", strings.ReplaceAll(text, "@LISTEN@", ":80"), "robots-limited")
 		})
 	}
+}
+
+func BenchmarkManyHosts(b *testing.B) {
+	var routes, backends strings.Builder
+	for i := range 500 {
+		fmt.Fprintf(&routes, "use_backend b%d if { hdr(host) -i s%[1]d.example.com }\n", i)
+		fmt.Fprintf(&backends, "backend b%d\nhttp-request deny if { path_beg /admin%[1]d }\nserver a 10.0.0.1:80\n", i)
+	}
+	text := config(track+limit+"\n"+routes.String(), "") + backends.String()
+	simtest.Benchmark(b, Server, "haproxy.cfg", strings.ReplaceAll(text, "@LISTEN@", ":80"), limited)
 }

@@ -79,12 +79,12 @@ func load(r *source.Reader, paths []string) (models []sim.Model, err error) {
 type parser struct {
 	*model
 	*source.Reader
-	folder   string
-	at       source.Line
-	proxy    *proxy // nil in a section of another kind
-	peers    string // the name of a section of that kind
-	defaults []*proxy
-	ifDepth  int
+	folder  string
+	at      source.Line
+	proxy   *proxy // nil in a section of another kind
+	peers   string // the name of a section of that kind
+	ifDepth int
+	later   []func()
 }
 
 func read(r *source.Reader, files []*source.File) (*model, error) {
@@ -96,6 +96,7 @@ func read(r *source.Reader, files []*source.File) (*model, error) {
 		p.AddFile(f)
 		for i := range f.Lines() {
 			p.at = f.Line(i + 1)
+			p.Scope = p.at
 			line, err := split(r, p.at)
 			if err == nil && len(line) > 0 {
 				err = p.readLine(line)
@@ -107,6 +108,9 @@ func read(r *source.Reader, files []*source.File) (*model, error) {
 	}
 	if !mainLine.MatchString(files[0].Text) {
 		p.Config().NotSeen = message.Sprintf("The global and defaults sections were not seen. They could add limits and blocks.")
+	}
+	for _, tell := range p.later {
+		tell()
 	}
 	p.addSites()
 	return p.model, nil
@@ -152,11 +156,10 @@ func (p *parser) startProxy(line words) {
 	p.proxy.at = p.at
 	p.proxy.name = line.at(1)
 	p.proxy.acls = map[string]*acl{}
-	p.Scope = p.at
+	p.proxy.views = map[string]*view{}
 	switch line.at(0) {
 	case "defaults":
 		p.defaults = append(p.defaults, p.proxy)
-		p.Scope = nil
 	case "listen":
 		p.proxy.isBackend = true
 		p.frontends = append(p.frontends, p.proxy)
@@ -202,6 +205,10 @@ func (p *parser) readSetting(line words) error {
 		proxy.hasStatsAuth = proxy.hasStatsAuth || line.at(1) == "auth"
 	case "errorfile":
 		proxy.errorPages = append(proxy.errorPages, p.readErrorPage(line.at(1), line.at(2)))
+	case "http-error":
+		proxy.errorPages = append(proxy.errorPages, p.readErrorReply(line))
+	case "errorloc", "errorloc302", "errorloc303":
+		proxy.errorPages = append(proxy.errorPages, errorPage{code: line.at(1), unread: []sim.Problem{sim.NotModelled(p.at, line.at(0))}})
 	case "stick-table":
 		p.readTable(proxy.name, line)
 	case "acl":

@@ -1,10 +1,7 @@
 package haproxy
 
 import (
-	"maps"
-	"net/netip"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
@@ -15,20 +12,21 @@ import (
 
 type model struct {
 	sim.Layout
+	defaults   []*proxy
 	frontends  []*proxy
 	backends   map[string]*proxy
 	frontendOf []*proxy // by the index of a site
 
-	zones        map[column]*sim.Zone
-	limits       map[threshold]*sim.Limit
-	tables       map[string][]string // the kinds of counter that each stores
-	periods      map[column]time.Duration
-	trackedBy    map[string]*rule // the first, by the name of a table
-	isRead       map[string]bool  // by the kind of counter
-	isSet        map[string]bool  // by the name of a variable
-	rules        map[source.Line]*rule
-	forgeries    []sim.Header
-	changesAgent bool
+	zones     map[column]*sim.Zone
+	limits    map[threshold]*sim.Limit
+	tables    map[string][]string // the kinds of counter that each stores
+	periods   map[column]time.Duration
+	trackedBy map[string]*rule   // the first, by the name of a table
+	isRead    map[string]bool    // by the kind of counter
+	setters   map[string][]*rule // by the name of a variable
+	rules     map[source.Line]*rule
+	forgeries []sim.Header
+	isChanged map[string]bool // by the name of a header, in lower case
 }
 
 func newModel(r *source.Reader, main *source.File) *model {
@@ -41,7 +39,8 @@ func newModel(r *source.Reader, main *source.File) *model {
 		periods:   map[column]time.Duration{},
 		trackedBy: map[string]*rule{},
 		isRead:    map[string]bool{},
-		isSet:     map[string]bool{},
+		setters:   map[string][]*rule{},
+		isChanged: map[string]bool{},
 		rules:     map[source.Line]*rule{},
 	}
 }
@@ -55,8 +54,8 @@ type proxy struct {
 	servers                       []server
 	acls                          map[string]*acl
 	rules                         []*rule
-	shortlist                     sim.Shortlist[*rule]
-	fallback                      *rule // its default_backend
+	views                         map[string]*view // by host
+	fallback                      *rule            // its default_backend
 	monitorURI, statsURI          string
 	hasStatsAuth                  bool
 	errorPages                    []errorPage
@@ -69,7 +68,6 @@ func (p proxy) inherited() proxy {
 	p.rules = slices.Clone(p.rules)
 	p.errorPages = slices.Clone(p.errorPages)
 	p.unread = slices.Clone(p.unread)
-	p.hosts = slices.Clone(p.hosts)
 	return p
 }
 
@@ -77,12 +75,6 @@ type server struct {
 	at         source.Line
 	address    sim.Listen
 	sendsProxy bool
-}
-
-// A host is a name that an ACL looks for.
-type host struct {
-	at   source.Line
-	name string
 }
 
 // frontendAt returns the frontend of this config that a server stands for, or nil.
@@ -96,71 +88,6 @@ func (m *model) frontendAt(s server) (*proxy, sim.Listen) {
 		}
 	}
 	return nil, sim.Listen{}
-}
-
-// reach adds a proxy to a list, with all that its requests may go on to.
-func (m *model) reach(list []*proxy, p *proxy) []*proxy {
-	if p == nil || slices.Contains(list, p) {
-		return list
-	}
-	list = append(list, p)
-	for _, r := range append(slices.Clip(p.rules), p.fallback) {
-		switch {
-		case r == nil, r.stage != choosing:
-		case r.format.isConstant():
-			list = m.reach(list, m.backends[r.format[0].text])
-		default:
-			for _, name := range slices.Sorted(maps.Keys(m.backends)) {
-				list = m.reach(list, m.backends[name])
-			}
-		}
-	}
-	for _, s := range p.servers {
-		next, _ := m.frontendAt(s)
-		list = m.reach(list, next)
-	}
-	return list
-}
-
-// addSites makes a site of each host that a public frontend tells apart, and one of all other hosts.
-func (m *model) addSites() {
-	var inner []*proxy
-	for _, frontend := range m.frontends {
-		inner = append(inner, m.reach(nil, frontend)[1:]...)
-	}
-	for _, frontend := range m.frontends {
-		isWebPort := func(l sim.Listen) bool { return l.Port == "80" || l.Port == "443" }
-		isForWeb := frontend.isHTTP || slices.ContainsFunc(frontend.listens, isWebPort)
-		isPublic := slices.ContainsFunc(frontend.listens, func(l sim.Listen) bool { return !l.IsLocal() })
-		if isForWeb && !frontend.isDisabled && len(frontend.listens) > 0 && (isPublic || !slices.Contains(inner, frontend)) {
-			m.addSitesOf(frontend)
-		}
-	}
-	m.Config().NoSite = message.Sprintf("These files have no frontend that takes HTTP requests.")
-}
-
-func (m *model) addSitesOf(frontend *proxy) {
-	var hosts []host
-	var scopes []sim.Line
-	for _, p := range m.reach(nil, frontend) {
-		hosts = append(hosts, p.hosts...)
-		scopes = append(scopes, p.at)
-	}
-	add := func(at source.Line, names ...string) {
-		site := m.AddSite(at, names, frontend.listens, slices.Clone(scopes)...)
-		if slices.ContainsFunc(frontend.listens, func(l sim.Listen) bool { return l.ProxyProtocol }) {
-			site.Proxy.Trusted = []netip.Prefix{netip.PrefixFrom(netip.IPv4Unspecified(), 0)}
-		}
-		m.frontendOf = append(m.frontendOf, frontend)
-	}
-	isAdded := map[string]bool{}
-	for _, h := range hosts {
-		if name := strings.ToLower(h.name); !isAdded[name] {
-			isAdded[name] = true
-			add(h.at, name)
-		}
-	}
-	add(frontend.at)
 }
 
 // Ask marks as a dry run each counter that refuses nothing, since a rule may read one only to set a header or to log.

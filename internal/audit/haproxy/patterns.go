@@ -195,6 +195,35 @@ func (list *patterns) hasNumber(n int) bool {
 	return false
 }
 
+// tellLater waits for the end of the config, since a variable may be set below the ACL that reads it.
+func (p *parser) tellLater(s *sample, list *patterns) {
+	at, proxy := p.at, p.proxy
+	p.later = append(p.later, func() {
+		p.at = at
+		p.Scope = at
+		p.proxy = proxy
+		origins := []*sample{s}
+		isSeen := map[string]bool{}
+		for i := 0; i < len(origins); i++ {
+			p.tell(origins[i], list)
+			if name := origins[i].arg(0); origins[i].name == "var" && !isSeen[name] {
+				isSeen[name] = true
+				origins = append(origins, p.originsOf(name)...)
+			}
+		}
+	})
+}
+
+// originsOf returns the samples whose text a variable takes over.
+func (m *model) originsOf(name string) (origins []*sample) {
+	for _, setter := range m.setters[name] {
+		if s := setter.sample; s != nil && !slices.ContainsFunc(s.converters, call.isMap) {
+			origins = append(origins, s)
+		}
+	}
+	return origins
+}
+
 // tell notes the paths, hosts and addresses that a test tells apart.
 func (p *parser) tell(s *sample, list *patterns) {
 	header := ""
@@ -205,7 +234,7 @@ func (p *parser) tell(s *sample, list *patterns) {
 	case slices.ContainsFunc(s.converters, func(c call) bool { return strings.HasPrefix(c.name, "table_") }):
 	case s.name == "src", sim.IsAddressHeader(header) && !strings.HasSuffix(s.name, "_cnt"):
 		p.tellAddresses(header, list)
-	case s.name == "ssl_sni", strings.EqualFold(header, "Host"):
+	case s.readsHost():
 		for _, example := range list.examples() {
 			p.tellHost(list.method, example)
 		}
@@ -248,14 +277,15 @@ func (list *patterns) firstExample() string { return append(list.examples(), "1"
 // tellHost makes a whole name of the part that a test looks for.
 func (p *parser) tellHost(method, name string) {
 	name = strings.TrimSuffix(endpoint.HostName(name), ".")
+	isExample := method != "" && method != string(asText)
 	switch {
 	case strings.HasPrefix(name, "."):
 		name = "www" + name
-	case method != "" && method != string(asText) && method != "end" && !strings.Contains(name, "."):
+	case isExample && method != "end" && !strings.Contains(name, "."):
 		name += ".example.com"
 	}
 	if name != "" {
-		p.proxy.hosts = append(p.proxy.hosts, host{p.at, name})
+		p.proxy.hosts = append(p.proxy.hosts, host{p.at, name, isExample})
 	}
 }
 

@@ -86,12 +86,15 @@ func (m *model) mendLimit(wish sim.Wish) string {
 		return ""
 	case !changesRefusal && len(wish.Files) == 0:
 		return ""
+	case limit.isBeforeRequest() && !limit.canMove(wish.Limit):
+		return message.Sprintf(`A tcp-request rule cannot send a status. Raise its number far above what a crawler needs, ` +
+			`and limit requests with "http-request deny status 429".`)
 	}
 	sentence, head := wish.Purpose(changesRefusal), limit.head.String()
 	if changesRefusal {
 		head = deny(m.periods[t.column])
 	}
-	if limit.stage < onContent {
+	if limit.stage == onConnection || limit.stage == onSession {
 		sentence = message.Join(sentence, message.Sprintf("A rule on connections cannot see the path, so these lines refuse requests."))
 	}
 	if len(wish.Files) == 0 {
@@ -100,13 +103,19 @@ func (m *model) mendLimit(wish sim.Wish) string {
 	isFile := "{ path " + strings.Join(wish.Files, " ") + " }"
 	lines := []string{head + limit.except(isFile)}
 	slot := m.freeSlot()
+	if slot == "" {
+		sentence = message.Join(sentence, message.Sprintf("All three track-sc slots are in use, so these lines only exempt the files."))
+	}
 	if slot == "" || m.trackedBy[filesTable] != nil && m.trackedBy[filesTable].proxy == limit.proxy {
 		return sim.Remedy(sentence, limit.replace(lines...))
 	}
+	key := m.trackedBy[t.table].args[0].written
+	if count := wish.Answer.RefusedBy; count != nil && count.IsShared() { // one client could use up robots.txt for all
+		key = "src"
+	}
 	lines = append(lines,
 		"http-request set-var(txn.crawler_file) path if "+isFile,
-		fmt.Sprintf("http-request track-sc%s %s,concat(,txn.crawler_file) table %s if %s",
-			slot, m.trackedBy[t.table].args[0].written, filesTable, isFile),
+		fmt.Sprintf("http-request track-sc%s %s,concat(,txn.crawler_file) table %s if %s", slot, key, filesTable, isFile),
 		fmt.Sprintf("%s if { sc_http_req_rate(%s) gt %d }", deny(sim.FileSeconds*time.Second), slot, sim.FileRequests))
 	pastes := []sim.Paste{limit.replace(lines...)}
 	if m.backends[filesTable] == nil {
@@ -115,6 +124,17 @@ func (m *model) mendLimit(wish sim.Wish) string {
 				sim.FileSeconds)))
 	}
 	return sim.Remedy(sentence, pastes...)
+}
+
+func (r *rule) isBeforeRequest() bool { return onConnection <= r.stage && r.stage < onRequest }
+
+// canMove reports whether a tcp-request rule would refuse the same clients as an http-request rule.
+// That is not so for connections that send no request, or if another rule exempts clients from only one of the two.
+func (r *rule) canMove(limit *sim.Limit) bool {
+	return limit.Zone.Kind == sim.Requests && !slices.ContainsFunc(r.proxy.rules, func(other *rule) bool {
+		isAbove := other.at.Number < r.at.Number
+		return isAbove && (other.action == "accept" && other.stage == r.stage || other.action == "allow" || other.action == "set-src")
+	})
 }
 
 const filesTable = "crawler_files"

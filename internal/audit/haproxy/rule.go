@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
+	"github.com/crawlbrake/crawlbrake/internal/audit/sim/pattern"
 	"github.com/crawlbrake/crawlbrake/internal/audit/sim/source"
 )
 
@@ -44,6 +45,7 @@ type rule struct {
 	args      words
 	sample    *sample
 	format    format
+	regex     *pattern.Regex
 	condition *condition // nil for always
 }
 
@@ -103,17 +105,22 @@ func (p *parser) readOperands(r *rule) {
 		r.sample = p.readKey(r.args.at(0))
 	case "set-var", "set-var-fmt":
 		r.subject, _, _ = strings.Cut(r.subject, ",")
-		p.isSet[r.subject] = true
+		p.setters[r.subject] = append(p.setters[r.subject], r)
 		r.format = p.readFormat(r.args.at(0))
 		if r.action == "set-var" {
 			r.format = format{{sample: p.readKey(r.args.at(0))}}
 		}
+		if len(r.format) == 1 {
+			r.sample = r.format[0].sample
+		}
 	case "set-header", "add-header", "del-header", "replace-header", "replace-value":
 		r.subject = r.args.at(0)
-		p.changesAgent = p.changesAgent || strings.EqualFold(r.subject, "User-Agent") || strings.EqualFold(r.subject, "Referer")
+		p.isChanged[strings.ToLower(r.subject)] = true
 		r.format = p.readFormat(r.args.at(1))
 	case "use_backend", "set-path":
 		r.format = p.readFormat(r.args.at(0))
+	case "replace-path":
+		r.regex = pattern.New(r.args.at(0), false)
 	case "redirect":
 		r.format = p.readFormat(r.args.after("location", "prefix", "scheme"))
 	}
@@ -145,6 +152,21 @@ func (p *parser) readErrorPage(code, name string) errorPage {
 		page.unread = []sim.Problem{sim.NotSeen(p.at, name)}
 	}
 	return page
+}
+
+func (p *parser) readErrorReply(line words) errorPage {
+	code := line.after("status")
+	if name := line.after("errorfile"); name != "" {
+		return p.readErrorPage(code, name)
+	}
+	status, _ := strconv.Atoi(code) // no refusal has the status 0
+	response := &http.Response{StatusCode: status, Header: http.Header{}}
+	for i := range line {
+		if line.at(i) == "hdr" {
+			response.Header.Set(line.at(i+1), line.at(i+2))
+		}
+	}
+	return errorPage{at: p.at, code: code, response: response}
 }
 
 func isNoDigit(r rune) bool { return r < '0' || r > '9' }

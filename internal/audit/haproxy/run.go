@@ -85,7 +85,7 @@ func (r *run) enterFrontend(frontend *proxy) {
 
 // chooseBackend returns nil if the frontend has no backend for the request. A name that is made from the request may not exist.
 func (r *run) chooseBackend(frontend *proxy) *rule {
-	for _, r.rule = range frontend.rules {
+	for _, r.rule = range r.viewOf(frontend, r.Request.Host).rules {
 		if r.rule.stage != choosing || !r.Admits(r.rule.at, r.weigh(r.rule.condition)) {
 			continue
 		}
@@ -124,7 +124,8 @@ func (r *run) runRules(p *proxy, stage stage) (isAnswered bool) {
 		return false
 	}
 	r.proxy = p
-	for _, r.rule = range p.shortlist.For(&r.Run, p.rules, r.mayApply) {
+	v := r.viewOf(p, r.Request.Host)
+	for _, r.rule = range v.shortlist.For(&r.Run, v.rules, r.mayApply) {
 		if r.rule.stage != stage {
 			continue
 		}
@@ -147,7 +148,8 @@ func (r *run) runRules(p *proxy, stage stage) (isAnswered bool) {
 
 // mayApply rules out only a refusal, since any other rule leaves a mark of what it tested.
 func (r *run) mayApply(rule *rule) sim.Truth {
-	if r.rule = rule; r.changesAgent || !slices.Contains([]string{"deny", "tarpit", "silent-drop", "reject"}, rule.action) {
+	changesAgent := r.isChanged["user-agent"] || r.isChanged["referer"]
+	if r.rule = rule; changesAgent || !slices.Contains([]string{"deny", "tarpit", "silent-drop", "reject"}, rule.action) {
 		return sim.True
 	}
 	return r.weigh(rule.condition)
@@ -186,6 +188,11 @@ func (r *run) change(rule *rule, holds sim.Truth) bool {
 			r.target.Text = strings.TrimSuffix(r.target.Text+"?"+query, "?")
 		}
 	case "replace-path", "replace-pathq", "replace-uri", "set-pathq", "set-uri", "set-query":
+		if rule.regex != nil {
+			path, _, _ := strings.Cut(r.target.Text, "?")
+			_, matches := rule.regex.Match(r.target.With(path))
+			holds = holds.And(matches)
+		}
 		if !holds.Is(false) {
 			r.target.Unknown = rule.action
 		}

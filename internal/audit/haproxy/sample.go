@@ -27,6 +27,8 @@ type call struct {
 	entries *patterns // of a map
 }
 
+func (c call) isMap() bool { return c.entries != nil }
+
 func (c call) arg(i int) string {
 	if i >= len(c.args) {
 		return ""
@@ -108,8 +110,8 @@ func (p *parser) readSample(written string) *sample {
 		s.name = fetchAlias.Replace(s.name)
 	}
 	s.isHeader = headerFetch.MatchString(s.name)
-	if i := slices.IndexFunc(s.converters, func(c call) bool { return c.entries != nil }); i >= 0 {
-		p.tell(s, s.converters[i].entries)
+	if i := slices.IndexFunc(s.converters, call.isMap); i >= 0 {
+		p.tellLater(s, s.converters[i].entries)
 	}
 	p.noteCounters(s)
 	return s
@@ -174,7 +176,11 @@ func (v value) asPlain() sim.Value {
 
 // last returns the value that an action takes. An ACL tries each.
 func (r *run) last(s *sample) value {
+	const bufferBytes = 16384 // HAProxy's own. Lines that repeat each other's values would use up all memory.
 	values := r.values(s)
+	if len(values[len(values)-1].Text) > bufferBytes {
+		return text(sim.UnknownValue(s.text))
+	}
 	return values[len(values)-1]
 }
 
@@ -282,6 +288,8 @@ func (r *run) fetch(s *sample) value {
 		return boolean(true)
 	case "always_false":
 		return boolean(false)
+	case "body_size", "body_len":
+		return number(0)
 	case "nbsrv":
 		return number(len(cmp.Or(r.backends[s.arg(0)], r.proxy).servers))
 	case "status":
@@ -300,7 +308,7 @@ func (r *run) fetch(s *sample) value {
 func (r *run) variable(name string, fallback []string) value {
 	v, isSet := r.variables[name]
 	switch {
-	case !r.isSet[name]:
+	case r.setters[name] == nil:
 		return text(sim.UnknownValue(name))
 	case (!isSet || v.IsAbsent) && len(fallback) > 0:
 		return text(v.With(fallback[0]))
@@ -312,7 +320,7 @@ func (r *run) variable(name string, fallback []string) value {
 
 func (r *run) convert(v value, c call) value {
 	switch {
-	case c.entries != nil:
+	case c.isMap():
 		return lookUp(v, c)
 	case strings.HasPrefix(c.name, "table_"):
 		return r.readCounter(column{cmp.Or(c.arg(0), r.proxy.name), strings.TrimPrefix(c.name, "table_")}, v.Value)
@@ -321,6 +329,8 @@ func (r *run) convert(v value, c call) value {
 	case v.counter != nil:
 	case c.name == "lower":
 		return text(v.With(strings.ToLower(v.Text)))
+	case c.name == "url_dec" && !strings.ContainsAny(v.Text, "%+"):
+		return v
 	case c.name == "host_only":
 		return text(v.With(endpoint.HostName(v.Text)))
 	case c.name == "concat":

@@ -17,6 +17,8 @@ type container struct {
 	layers []*node
 }
 
+func (c container) top() *node { return c.layers[len(c.layers)-1] }
+
 // get returns a setting from the last layer that has it.
 func (c container) get(key string) (n *node) {
 	for _, layer := range c.layers {
@@ -33,6 +35,24 @@ func (c container) gather(keys ...string) (entries []*node) {
 	return entries
 }
 
+// withIncludes adds the files that a stack includes. One that was in it already is read anew, with the variables that it then has.
+func (l *loader) withIncludes(stack []*document) []*document {
+	all := slices.Clone(stack)
+	included := map[*source.File]*document{}
+	for i := 0; i < len(all); i++ {
+		for _, item := range all[i].root.get("include").all() {
+			for _, name := range cmp.Or(item.get("path"), item).items() {
+				if d := l.follow(name, filepath.Join(folderOf(name), name.value), all[i]); d != nil && included[d.File] == nil {
+					included[d.File] = d
+					all = append(all, d)
+				}
+			}
+		}
+	}
+	given := slices.DeleteFunc(slices.Clone(stack), func(d *document) bool { return included[d.File] != nil })
+	return append(given, all[len(stack):]...)
+}
+
 // containersOf lays each service over those that it extends, and over the one of its name in an earlier file of its folder.
 func (l *loader) containersOf(composes []*document) (containers []container) {
 	for _, compose := range composes {
@@ -41,7 +61,7 @@ func (l *loader) containersOf(composes []*document) (containers []container) {
 			for file := compose; c.layers[0].get("extends") != nil && len(c.layers) < source.MaxDepth; {
 				extends := c.layers[0].get("extends")
 				if name := extends.get("file"); name != nil {
-					file = l.follow(name, filepath.Join(folderOf(name), name.value))
+					file = l.follow(name, filepath.Join(folderOf(name), name.value), compose)
 				}
 				if file == nil {
 					break
@@ -50,10 +70,7 @@ func (l *loader) containersOf(composes []*document) (containers []container) {
 				c.layers = slices.Insert(c.layers, 0, base)
 			}
 			c.layers = slices.DeleteFunc(c.layers, func(layer *node) bool { return layer == nil })
-			i := slices.IndexFunc(containers, func(other container) bool {
-				return isSameService(other.layers[len(other.layers)-1],
-					service)
-			})
+			i := slices.IndexFunc(containers, func(other container) bool { return isSameService(other.top(), service) })
 			switch {
 			case i < 0:
 				containers = append(containers, c)
@@ -79,7 +96,7 @@ func folderOf(n *node) string { return filepath.Dir(n.at.File.Path) }
 var mainCompose = regexp.MustCompile(`^(?:docker-)?compose\.ya?ml$`)
 
 // stacksOf returns the sets of Compose files that can run together. Files that define the same service, as for development
-// and for production, are each taken with the main file, and never with each other.
+// and for production, are each taken with the main file, and never with each other. The main file may also run alone.
 func stacksOf(composes []*document) (stacks [][]*document) {
 	var common, variants []*document
 	for _, d := range composes {
@@ -96,8 +113,7 @@ func stacksOf(composes []*document) (stacks [][]*document) {
 		}
 	}
 	hasRouters := func(d *document) bool { return strings.Contains(strings.ToLower(d.Text), ".rule") }
-	isOverride := func(d *document) bool { return strings.Contains(d.Path, ".override.") }
-	if len(variants) == 0 || slices.ContainsFunc(common, hasRouters) && !slices.ContainsFunc(variants, isOverride) {
+	if len(variants) == 0 || slices.ContainsFunc(common, hasRouters) {
 		stacks = append(stacks, common)
 	}
 	for _, d := range variants {
@@ -176,7 +192,7 @@ func mountsOf(c container) (mounts []source.Mapping) {
 	}
 	for _, config := range c.gather("configs") {
 		name := cmp.Or(config.get("source"), config).value
-		outside := c.layers[len(c.layers)-1].parent.parent.get("configs", name, "file").String()
+		outside := c.top().parent.parent.get("configs", name, "file").String()
 		mounts = append(mounts, source.Mapping{From: cmp.Or(config.get("target").String(), "/"+name), To: outside})
 	}
 	return slices.DeleteFunc(mounts, func(m source.Mapping) bool { return m.From == "" })
@@ -221,8 +237,8 @@ func reserve(r *source.Reader, at source.Line, written string, vars map[string]s
 
 var assignment = regexp.MustCompile(`^\s*(?:export\s+)?(\w+)\s*[=:]\s*(?:'([^']*)'|"((?:\\.|[^"\\])*)"|(.*?)\s*(?:\s#.*)?$)`)
 
-// readEnv adds the variables of a .env file. Those of the environment win.
-func readEnv(r *source.Reader, f *source.File, vars map[string]string) error {
+// readEnv adds the variables of a .env file. Those that are given win.
+func readEnv(r *source.Reader, f *source.File, vars, given map[string]string) error {
 	for i, line := range f.Lines() {
 		parts := assignment.FindStringSubmatch(line)
 		if err := reserve(r, f.Line(i+1), line, vars); err != nil {
@@ -231,7 +247,7 @@ func readEnv(r *source.Reader, f *source.File, vars map[string]string) error {
 		if parts == nil {
 			continue
 		}
-		if _, isGiven := r.Vars[parts[1]]; !isGiven {
+		if _, isGiven := given[parts[1]]; !isGiven {
 			vars[parts[1]] = parts[2] + interpolate(parts[3]+parts[4], vars).value
 		}
 	}

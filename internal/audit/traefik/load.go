@@ -25,8 +25,8 @@ const indentedLines = `:.*\n(?:(?:[ \t#].*)?\n)*?[ \t]+`
 var (
 	suffixes   = []string{".yml", ".yaml", ".toml"}
 	manifest   = regexp.MustCompile(`(?m)^apiVersion:`)
-	isCompose  = regexp.MustCompile(`(?m)^services:`).MatchString
-	ownCompose = regexp.MustCompile(`(?im)^[^#\n]*\btraefik\.(?:http\.|enable\b|frontend\.)|` +
+	isCompose  = regexp.MustCompile(`(?m)^(?:services|include):`).MatchString
+	ownCompose = regexp.MustCompile(`(?im)^[^#\n]*\btraefik\.(?:http\.|enable\b|frontend\.)|^[^#\n]*--entrypoints\.|` +
 		`^\s+image:\s*["']?(?:\S*/)?traefik(?:[:@"'\s]|$)`)
 	ownYAML = regexp.MustCompile(`(?im)^(?:(?:http|tcp|udp)` + indentedLines + `(?:routers|middlewares|services|serversTransports):|` +
 		`tls` + indentedLines + `(?:certificates|options|stores):|entryPoints` + indentedLines + `address:|` +
@@ -52,6 +52,7 @@ type document struct {
 	*source.File
 	root *node
 	env  *source.File // the .env that fills in its variables, or nil
+	vars map[string]string
 }
 
 // An instance is one Traefik with all that it reads.
@@ -66,19 +67,22 @@ type instance struct {
 	config      sim.Config
 }
 
-// A loader reads each file once.
+// A reading is a file with the .env of the file that names it, if there is one.
+type reading struct{ file, env *source.File }
+
+// A loader does each reading once.
 type loader struct {
 	*source.Reader
-	documents map[*source.File]*document
+	documents map[reading]*document
 	config    *sim.Config // of the instance that is being read
 	err       error
 }
 
 func load(r *source.Reader, paths []string) (models []sim.Model, err error) {
-	l := &loader{Reader: r, documents: map[*source.File]*document{}}
+	l := &loader{Reader: r, documents: map[reading]*document{}}
 	var composes, statics, dynamic []*document
 	for _, path := range paths {
-		d, err := l.open(path)
+		d, err := l.open(path, &document{vars: r.Vars})
 		switch {
 		case err != nil:
 			return nil, err
@@ -113,25 +117,30 @@ var (
 	// Traefik fills in these tags itself, as does Docker.
 	envTag = regexp.MustCompile("\\{\\{-?\\s*env\\s+[\"`](\\w+)[\"`]\\s*-?\\}\\}")
 	ownTag = regexp.MustCompile(`(?i:defaultRule)|\{\{\s*\.(?:Name|ID|FullID|Image|Node|Task|Service|Daemon)`)
+	// goTag is in the settings of many containers. Docker does not fill it in.
+	goTag = regexp.MustCompile(`\{\{-?\s*(?:\w+ +)*[.$]`)
 	// envMark stands for an envTag, and is a plain word in YAML.
 	envMark = regexp.MustCompile(`__env_(\w+?)__`)
 )
 
-func (l *loader) open(path string) (*document, error) {
+// open reads a file. A Compose file takes over the variables of the one that names it.
+func (l *loader) open(path string, from *document) (*document, error) {
 	f, err := l.Open(path)
-	if err != nil || l.documents[f] != nil {
-		return l.documents[f], err
+	if d := l.documents[reading{f, from.env}]; err != nil || d != nil {
+		return d, err
 	}
+	isForCompose := isCompose(f.Text)
 	isOwn := func(line string) bool {
-		return ownTag.MatchString(line) || envTag.MatchString(line) && !strings.Contains(envTag.ReplaceAllString(line, ""), "{{")
+		isForContainer := isForCompose && goTag.MatchString(line) && !strings.Contains(line, "traefik") && !strings.Contains(line, ".Values")
+		return isForContainer || ownTag.MatchString(line) || envTag.MatchString(line) && !strings.Contains(envTag.ReplaceAllString(line, ""), "{{")
 	}
 	if err := source.RefuseTemplate(f, isOwn); err != nil {
 		return nil, err
 	}
 	d := &document{File: f}
 	p := parser{l.Reader, f, l.fillEnvTags}
-	if isCompose(f.Text) {
-		p.fill = l.composeFiller(d)
+	if isForCompose {
+		p.fill = l.composeFiller(d, from.vars)
 	}
 	text, suffix := envTag.ReplaceAllString(f.Text, "__env_${1}__"), strings.ToLower(filepath.Ext(path))
 	if suffix == ".toml" || !slices.Contains(suffixes, suffix) && ownTOML.MatchString(text) {
@@ -139,11 +148,11 @@ func (l *loader) open(path string) (*document, error) {
 	} else {
 		d.root, err = p.parseYAML(text)
 	}
-	if err != nil && text != f.Text {
-		return nil, source.RefuseTemplate(f, nil)
+	if err != nil {
+		return nil, cmp.Or(source.RefuseTemplate(f, nil), err)
 	}
-	l.documents[f] = d
-	return d, cmp.Or(err, l.err)
+	l.documents[reading{f, from.env}] = d
+	return d, l.err
 }
 
 func (l *loader) fillEnvTags(marked string) text {
@@ -156,14 +165,15 @@ func (l *loader) fillEnvTags(marked string) text {
 	return t
 }
 
-func (l *loader) composeFiller(d *document) func(string) text {
+func (l *loader) composeFiller(d *document, given map[string]string) func(string) text {
 	vars := map[string]string{}
-	maps.Copy(vars, l.Vars)
+	d.vars = vars
+	maps.Copy(vars, given)
 	if d.Real != "" {
 		d.env, _ = l.Open(filepath.Join(filepath.Dir(d.Path), ".env")) // without it, its variables are reported as not set
 	}
 	if d.env != nil {
-		l.err = cmp.Or(l.err, readEnv(l.Reader, d.env, vars))
+		l.err = cmp.Or(l.err, readEnv(l.Reader, d.env, vars, given))
 	}
 	return func(written string) text {
 		if l.err = cmp.Or(l.err, reserve(l.Reader, d.Line(1), written, vars)); l.err != nil {
@@ -174,8 +184,8 @@ func (l *loader) composeFiller(d *document) func(string) text {
 }
 
 // follow opens a file that a line names. If it cannot, that is a problem of the config, and it returns nil.
-func (l *loader) follow(name *node, path string) *document {
-	d, err := l.open(path)
+func (l *loader) follow(name *node, path string, from *document) *document {
+	d, err := l.open(path, cmp.Or(from, &document{vars: l.Vars}))
 	template, isTemplate := errors.AsType[*source.Template](err)
 	_, isInvalid := errors.AsType[*source.SyntaxError](err)
 	switch {
@@ -208,18 +218,24 @@ func (l *loader) use(documents ...*document) {
 
 var traefikImage = regexp.MustCompile(`(?:^|/)traefik(?:$|[:@])`)
 
+func (c container) isTraefik() bool {
+	return traefikImage.MatchString(c.get("image").String()) || isStatic(flagsOf(c))
+}
+
 // instancesOf returns an instance for each static configuration, or one that has none.
 func (l *loader) instancesOf(stack, statics []*document) (instances []*instance) {
 	common := instance{}
 	l.config = &common.config
 	l.use(stack...)
-	common.containers = l.containersOf(stack)
+	common.containers = l.containersOf(l.withIncludes(stack))
 	for _, c := range common.containers {
-		if !traefikImage.MatchString(c.get("image").String()) && !isStatic(flagsOf(c)) {
+		if !c.isTraefik() {
 			continue
 		}
-		common.mounts, common.folder = mountsOf(c), folderOf(c.layers[len(c.layers)-1])
+		common.mounts, common.folder = mountsOf(c), folderOf(c.top())
 		if in := l.start(common); l.readStatic(in, c) {
+			isRival := func(other container) bool { return other.top() != c.top() && other.isTraefik() } // as one for development is
+			in.containers = slices.DeleteFunc(slices.Clone(in.containers), isRival)
 			instances = append(instances, in)
 		}
 	}
@@ -255,7 +271,7 @@ func (l *loader) readStatic(in *instance, c container) (isFound bool) {
 			continue
 		}
 		if path := l.find(in, place, in.folder); path != "" {
-			if d := l.follow(&node{text: plain(place), at: c.layers[0].at}, path); d != nil {
+			if d := l.follow(&node{text: plain(place), at: c.layers[0].at}, path, nil); d != nil {
 				in.static = d.root
 			}
 			return in.static != nil
@@ -303,11 +319,19 @@ func (l *loader) readFileProvider(in *instance, given []*document) {
 		in.hasAllFiles = true
 		return
 	}
-	path := ""
+	var paths []string
 	if name != nil {
-		path = l.find(in, name.value, folderOf(name))
+		paths = append(paths, l.find(in, name.value, folderOf(name)))
+		for _, mount := range in.mounts {
+			if rest, isInside := source.CutFolder(mount.From, name.value); isInside && rest != "" {
+				paths = append(paths, l.find(in, mount.From, in.folder))
+			}
+		}
+		if _, isMounted := source.Map(in.mounts, name.value); !isMounted && len(paths) > 1 { // only its files are
+			paths = paths[1:]
+		}
 	}
-	if path == "" {
+	if name == nil || slices.Contains(paths, "") {
 		in.dynamic = given
 		l.use(given...)
 		if name != nil && len(given) == 0 {
@@ -316,14 +340,20 @@ func (l *loader) readFileProvider(in *instance, given []*document) {
 		return
 	}
 	before := len(in.config.Problems)
+	for _, path := range paths {
+		l.readFolder(in, name, path)
+	}
+	in.hasAllFiles = !l.Partial && len(in.config.Problems) == before && len(in.dynamic) > 0
+}
+
+func (l *loader) readFolder(in *instance, name *node, path string) {
 	err := source.Walk(l.Files(), path, func(file string, err error) error {
 		if err == nil && slices.Contains(suffixes, strings.ToLower(filepath.Ext(file))) {
-			if d := l.follow(name, file); d != nil {
+			if d := l.follow(name, file, nil); d != nil && !slices.Contains(in.dynamic, d) {
 				in.dynamic = append(in.dynamic, d)
 			}
 		}
 		return err
 	})
 	l.err = cmp.Or(l.err, err)
-	in.hasAllFiles = !l.Partial && len(in.config.Problems) == before && len(in.dynamic) > 0
 }

@@ -33,7 +33,7 @@ var inertKinds = strings.Fields(`addprefix buffering circuitbreaker compress con
 
 func (m *model) addSteps(rt *router, names *node, provider string, isFromEntry bool) error {
 	for _, name := range names.items() {
-		if err := m.reader.Expand(name.at, nodeBytes); err != nil {
+		if err := m.reader.Expand(name.at, nodeBytes+8*len(rt.steps)); err != nil { // each step copies the list
 			return err
 		}
 		short, own, _ := strings.Cut(name.value, "@")
@@ -42,7 +42,12 @@ func (m *model) addSteps(rt *router, names *node, provider string, isFromEntry b
 		if !strings.Contains(name.value, "@") && own != rt.provider {
 			step.reference += "@" + own
 		}
-		kinds := m.middlewares[short+"@"+own].all()
+		defined := m.middlewares[short+"@"+own]
+		if len(defined) > 1 {
+			m.AddProblem(sim.Problem{At: defined[1].at, Reason: message.Sprintf("The middleware %s is also defined at %s, "+
+				"with other settings. Traefik may use either, or drop both.", short, defined[0].at.Place())})
+		}
+		kinds := cmp.Or(defined...).all()
 		switch {
 		case len(kinds) > 0:
 			step.node = kinds[0]
@@ -104,7 +109,7 @@ func (m *model) newLimit(step *middleware, rt *router, kind sim.LimitKind, capac
 	if m.zones[b] == nil {
 		zone := &sim.Zone{At: cmp.Or(criterion, step.node).at, Kind: kind, Key: cmp.Or(header, "requestHost"), Reads: reads}
 		if readsForwarded(criterion) {
-			zone.Key = "ipStrategy"
+			zone.Key = cmp.Or(header, "ipStrategy")
 			zone.Why = message.New("It reads X-Forwarded-For, which is empty unless the entry point trusts a proxy in front.")
 		}
 		m.zones[b] = zone
@@ -114,7 +119,8 @@ func (m *model) newLimit(step *middleware, rt *router, kind sim.LimitKind, capac
 
 func readsForwarded(parent *node) bool {
 	depth, _ := parent.get("ipStrategy", "depth").number(0)
-	return depth > 0 || parent.get("ipStrategy", "excludedIPs") != nil
+	return depth > 0 || parent.get("ipStrategy", "excludedIPs") != nil ||
+		strings.EqualFold(parent.get("requestHeaderName").String(), "X-Forwarded-For")
 }
 
 func (n *node) number(usual int) (value int, isKnown bool) {

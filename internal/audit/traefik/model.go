@@ -21,7 +21,7 @@ type model struct {
 	sim.Layout
 	reader      *source.Reader
 	instance    *instance
-	middlewares map[string]*node // by "name@provider"
+	middlewares map[string][]*node // by "name@provider"
 	entryPoints []*entryPoint
 	entryOf     []*entryPoint // by the index of a site
 	routersOf   [][]*router
@@ -38,6 +38,7 @@ type entryPoint struct {
 type router struct {
 	*node
 	provider     string
+	service      string
 	rule         test
 	priority     int
 	hosts        []string
@@ -49,7 +50,7 @@ type router struct {
 }
 
 func compile(r *source.Reader, in *instance) (*model, error) {
-	m := &model{reader: r, instance: in, middlewares: map[string]*node{}, zones: map[bucket]*sim.Zone{}}
+	m := &model{reader: r, instance: in, middlewares: map[string][]*node{}, zones: map[bucket]*sim.Zone{}}
 	m.Layout = sim.NewLayout(webserver.Traefik, r, in.config.Files[0])
 	m.Config().Files = in.config.Files
 	m.Config().Problems = in.config.Problems
@@ -87,23 +88,34 @@ func compile(r *source.Reader, in *instance) (*model, error) {
 
 // gather lists the middlewares, and returns the routers.
 func (m *model) gather() (routers []*router) {
-	add := func(root *node, provider string) {
+	add := func(root *node, provider, ownService string) {
 		for _, n := range root.get("http", "middlewares").all() {
-			m.middlewares[n.key.value+"@"+provider] = n
+			name := n.key.value + "@" + provider
+			if !slices.ContainsFunc(m.middlewares[name], func(other *node) bool { return slices.Equal(other.settings(), n.settings()) }) {
+				m.middlewares[name] = append(m.middlewares[name], n)
+			}
 		}
 		for _, n := range root.get("http", "routers").all() {
-			routers = append(routers, &router{node: n, provider: provider})
+			service := strings.TrimSuffix(cmp.Or(n.get("service").String(), ownService), "@"+provider)
+			routers = append(routers, &router{node: n, provider: provider, service: service})
 		}
 	}
 	for _, d := range m.instance.dynamic {
-		add(d.root, "file")
+		add(d.root, "file", "")
 	}
 	providers := m.instance.static.get("providers")
 	isExposed := cmp.Or(providers.get("docker", "exposedByDefault"), providers.get("swarm", "exposedByDefault")).orTrue()
 	for _, c := range m.instance.containers {
 		labels := labelsOf(c)
 		if enable := labels.get("enable"); enable.orTrue() && (enable != nil || isExposed) {
-			add(labels, "docker")
+			service := c.name
+			for _, n := range labels.get("http", "services").all() { // a router that names none needs the container to have only one
+				service = n.key.value
+			}
+			add(labels, "docker", service)
+		}
+		if file := c.get("label_file"); file != nil {
+			m.AddProblem(sim.NotModelled(file.at, file.key.value))
 		}
 		if old := labels.get("frontend"); old != nil {
 			m.AddProblem(sim.NotModelled(old.at, "traefik.frontend"))
@@ -175,9 +187,15 @@ func (m *model) attach(rt *router) error {
 	if parents := rt.get("parentRefs"); parents != nil {
 		m.AddProblem(sim.NotModelled(parents.at, "parentRefs"))
 	}
+	names := rt.get("entryPoints").items()
+	isKnown := func(name *node) bool {
+		return m.entryPoint(name.value) != nil || len(name.unset) > 0 || name.value == "traefik"
+	}
+	if len(names) > 0 && !slices.ContainsFunc(names, isKnown) { // Traefik drops the router, or has another static configuration
+		m.AddProblem(sim.NotSeen(names[0].at, "entryPoints."+names[0].value))
+	}
 	isDefault := func(e *entryPoint) bool { return e.settings.get("asDefault").isTrue() }
 	for _, e := range m.entryPoints {
-		names := rt.get("entryPoints").items()
 		isNamed := slices.ContainsFunc(names, func(name *node) bool { return m.entryPoint(name.value) == e || len(name.unset) > 0 })
 		if !isNamed && (len(names) > 0 || !isDefault(e) && slices.ContainsFunc(m.entryPoints, isDefault)) {
 			continue

@@ -9,6 +9,7 @@ import (
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
 	"github.com/crawlbrake/crawlbrake/internal/message"
+	"github.com/crawlbrake/crawlbrake/internal/web/crawler"
 	"github.com/crawlbrake/crawlbrake/internal/web/endpoint"
 )
 
@@ -30,6 +31,9 @@ type cause struct {
 func (m *model) Ask(w *sim.World, site *sim.Site, request *sim.Request, load sim.Load) *sim.Answer {
 	r := &run{Run: sim.NewRun(w, request, load), entry: m.entryOf[site.Index]}
 	rt := r.route(site)
+	if r.Tests != 0 {
+		r.compareWithBrowser(site, rt)
+	}
 	if rt == nil {
 		return r.Answer
 	}
@@ -53,6 +57,21 @@ func (m *model) Ask(w *sim.World, site *sim.Site, request *sim.Request, load sim
 	}
 	r.Detail = c
 	return r.Answer
+}
+
+// compareWithBrowser tells a router for bots from a site. Such a router often names no host, and its service does the refusing.
+func (r *run) compareWithBrowser(site *sim.Site, rt *router) {
+	request := *r.Request
+	request.UserAgent = crawler.Browser.UserAgent
+	usual := (&run{Run: sim.NewRun(r.World, &request, nil), entry: r.entry}).route(site)
+	switch {
+	case rt == nil && usual == nil && site.CatchAll:
+		r.By = sim.ByNoRoute
+		r.Tests = 0
+	case rt != nil && usual != nil && rt.service != usual.service && rt.service != "noop@internal":
+		r.Unread = append(r.Unread, sim.Problem{At: rt.at, Reason: message.Sprintf("The router %s sends a crawler to "+
+			"another service than a browser. That service may refuse it.", rt.key.value)})
+	}
 }
 
 // route returns nil once it has answered that no router takes the request.

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -114,8 +115,13 @@ func TestWithoutTraefik(t *testing.T) {
 		lone("version 2", limited, routerText("site", "HostRegexp(`{any:.+}.example.com`, `b.example`) && PathPrefix(`/{x:[a-z]*}`)",
 			"own"),
 			"    own: {rateLimit: {average: 1}}"),
+		lone("a service for bots", "unknown", routerText("a", host, "")+
+			"    bots: {rule: 'HeaderRegexp(`User-Agent`, `bingbot`)', service: maze, priority: 99}\n", ""),
+		lone("a router for bots on any host", "", routerText("a", host, "")+
+			"    bots: {rule: 'HeaderRegexp(`User-Agent`, `GPTBot`)', service: maze, priority: 99}\n", ""),
+		lone("chains that double", "expands to more than", site, doublingChains()),
 		{Name: "labels", Want: limited, Files: simtest.Files{"compose.yml": compose(append(labelledRouter, labelledLimit...)...)}},
-		{Name: "an override adds the limit", Want: limited, Files: simtest.Files{
+		{Name: "an override adds the limit", Want: "; " + limited, Files: simtest.Files{
 			"compose.yml": compose(labelledRouter...), "compose.override.yml": compose(labelledLimit...),
 		}},
 		{Name: "one of two variants has it", Want: "; " + limited, Files: simtest.Files{
@@ -131,8 +137,73 @@ func TestWithoutTraefik(t *testing.T) {
 	})
 }
 
+func doublingChains() string {
+	text := "    own: {chain: {middlewares: [c0]}}\n    c40: {compress: {}}\n"
+	for i := range 40 {
+		text += fmt.Sprintf("    c%d: {chain: {middlewares: [c%d, c%[2]d]}}\n", i, i+1)
+	}
+	return text
+}
+
+func TestComposeStacks(t *testing.T) {
+	const proxy = "  proxy:\n    image: traefik\n    command: --entrypoints.web.address=:80 --providers.file.directory=/conf\n"
+	open, full := compose(labelledRouter...), compose(slices.Concat(labelledRouter, labelledLimit)...)
+	other := func(labels ...string) string { return strings.Replace(compose(labels...), "app:", "other:", 1) }
+	site := "http:\n  routers:\n" + routerText("site", host, "limit") + "  middlewares:\n    limit: {rateLimit: {average: 1}}\n"
+	simtest.Expect(t, Server, []simtest.Case{
+		{Name: "an include", Want: limited, Files: simtest.Files{
+			"compose.yml": "include: [apps/a.conf]\n" + other("traefik.enable=true"), "apps/a.conf": full,
+		}},
+		{Name: "it takes over the variables", Files: simtest.Files{
+			"compose.yml": "include: [{path: apps/a.yml}]\n" + other("traefik.enable=true"), "apps/a.yml": full, ".env": "RATE=0",
+		}},
+		{Name: "a missing include", Want: "unknown", Files: simtest.Files{"compose.yml": "include: [a.yml, compose.yml]\n" + open}},
+		{Name: "an override takes the limit away", Want: limited + "; ", Files: simtest.Files{
+			"compose.yml": full, "compose.override.yml": compose("traefik.http.routers.app.middlewares="),
+		}},
+		{Name: "an override with only flags", Want: "; " + limited, Files: simtest.Files{
+			"compose.yml": compose(labelledRouter[0], labelledLimit[1]) + "  proxy:\n    image: traefik\n",
+			"compose.override.yml": "services:\n  proxy:\n" +
+				"    command: --entrypoints.web.address=:80 --entrypoints.web.http.middlewares=limit@docker\n",
+		}},
+		{Name: "labels in a file", Want: "unknown", Files: simtest.Files{"compose.yml": open + "    label_file: labels\n"}},
+		{Name: "a template for a container", Files: simtest.Files{"compose.yml": open + "    command: ls --format '{{json .}}'\n"}},
+		{Name: "one name for two middlewares", Want: limited + " unknown", Files: simtest.Files{
+			"a.yml": full, "b.yml": other("traefik.http.middlewares.limit.compress=true"),
+		}},
+		{Name: "each Traefik has its own labels", Want: "; " + limited, Files: simtest.Files{
+			"a.yml": compose(labelledRouter[0], labelledLimit[0]),
+			"b.yml": "services:\n  dev: {image: traefik, command: --entrypoints.a.address=:80,\n" +
+				"    labels: [traefik.http.middlewares.limit.compress=true]}\n" +
+				"  live: {image: traefik, command: --entrypoints.a.address=:80, labels: ['" + labelledLimit[1] + "']}\n",
+		}},
+		{Name: "one middleware twice", Want: limited, Files: simtest.Files{"a.yml": full, "b.yml": other(labelledLimit[1])}},
+		{Name: "a file mounted into a mounted folder", Want: limited, Files: simtest.Files{
+			"compose.yml": open + proxy + "    volumes: [./conf:/conf, ./site.yml:/conf/site.yml]\n", "conf/a.yml": "", "site.yml": site,
+		}},
+		{Name: "an entry point that is not there", Want: "unknown", Files: simtest.Files{
+			"compose.yml": compose(labelledRouter[0], "traefik.http.routers.b.entrypoints=https") + proxy, "conf/a.yml": "",
+		}},
+	})
+}
+
+func TestARemedyDoesNotDependOnTheLengthOfAVariable(t *testing.T) {
+	dir := simtest.Write(t, simtest.Files{"compose.yml": compose(slices.Concat(labelledRouter, labelledLimit)...), ".env": "DOMAIN=a.test"})
+	result := simtest.Check(simtest.Load(t, Server, source.Options{}, filepath.Join(dir, "compose.yml")))
+	f := simtest.Finding(result, rules.RobotsLimited)
+	if f == nil || !strings.Contains(f.Remedy, "rule=") || strings.Contains(f.Remedy, "priority") {
+		t.Errorf("got %v", f)
+	}
+}
+
 func TestAKeyFromAHeaderThatIsDroppedIsShared(t *testing.T) {
-	const own = "    own:\n      rateLimit: {average: 1, period: 1h, burst: 2, sourceCriterion: {ipStrategy: {depth: 1}}}\n"
+	for _, criterion := range []string{"ipStrategy: {depth: 1}", "requestHeaderName: X-Forwarded-For"} {
+		t.Run(criterion, func(t *testing.T) { expectSharedKey(t, criterion) })
+	}
+}
+
+func expectSharedKey(t *testing.T, criterion string) {
+	own := "    own:\n      rateLimit: {average: 1, period: 1h, burst: 2, sourceCriterion: {" + criterion + "}}\n"
 	trial := rig.New(t, files("", routerText("site", host, "own"), own))
 	if f := simtest.Finding(trial.Check(t), rules.SharedClientKey); f == nil || !strings.Contains(f.Message, "X-Forwarded-For") {
 		t.Errorf("got %v", f)
@@ -161,8 +232,8 @@ func TestARemedyInLabelsWorksOnTraefik(t *testing.T) {
 		trial := both.New(t, all)
 		simtest.Paste(t, simtest.Finding(trial.Check(t), rules.RobotsLimited).Remedy)
 
-		l := &loader{Reader: source.NewReader(source.Options{}), documents: map[*source.File]*document{}}
-		d, err := l.open(filepath.Join(trial.Dir, "compose.yml"))
+		l := &loader{Reader: source.NewReader(source.Options{}), documents: map[reading]*document{}}
+		d, err := l.open(filepath.Join(trial.Dir, "compose.yml"), &document{})
 		testprog.Must(t, err)
 		tree := labelsOf(container{layers: d.root.get("services").all()}).get("http")
 		testprog.Must(t, os.WriteFile(filepath.Join(trial.Dir, "conf/site.yml"), []byte(strings.Join(tree.yaml(""), "\n")), 0o644))

@@ -116,6 +116,18 @@ func (n *node) items() (items []*node) {
 	return items
 }
 
+// settings returns what a node says, whatever its order and its case.
+func (n *node) settings() []string {
+	lines := []string{n.value}
+	for _, child := range n.children {
+		for _, line := range child.settings() {
+			lines = append(lines, strings.ToLower(child.key.value)+"."+line)
+		}
+	}
+	slices.Sort(lines)
+	return lines
+}
+
 // child returns the child that has an id, and adds it if there is none.
 func (n *node) child(id string, key text, at source.Line) *node {
 	if n.byKey == nil {

@@ -114,6 +114,8 @@ func TestWithoutHAProxy(t *testing.T) {
 			"http-request deny if { hdr(host) a.example.com } { ssl_fc_sni b.example.com } "+isBot),
 		one("a host in the name of a backend", blocked, "use_backend to_%[req.hdr(host),lower]\ndefault_backend app\n"+
 			"backend to_shop.example.com\nserver a 10.0.0.2:80\nhttp-request deny if "+isBot+"\nfrontend unused"),
+		one("the web's port after another", blocked, "bind :8080\nbind :80\nhttp-request deny if { dst_port 80 } "+isBot+
+			"\nhttp-request redirect prefix http://www.example.com if { ssl_fc }"),
 		one("a flag that counts", "unknown", track+"http-request deny if { sc0_inc_gpc0 gt 10 }"),
 		one("a redirect for an error that is not sent", "", "errorloc 503 https://status.example.com/"),
 		one("a body that is too large", "", "http-request deny if { req.body_size gt 1000 }"),
@@ -154,6 +156,13 @@ func TestARemedyKeepsWhatTheLimitDid(t *testing.T) {
 				t.Errorf("want %q, got %v", c.want, f)
 			}
 		})
+	}
+}
+
+func TestARemedyHasNoLineThatIsTooLongForHAProxy(t *testing.T) {
+	trial := rig.New(t, simtest.Files{"haproxy.cfg": config(track+limit+strings.Repeat(" or "+over, 4), "")})
+	if f := simtest.Finding(trial.Check(t), rules.RobotsLimited); f == nil || strings.Contains(f.Remedy, "\n# ") {
+		t.Errorf("got %v", f)
 	}
 }
 

@@ -191,7 +191,11 @@ func (p *parser) readSetting(line words) error {
 			listen := listenOf(address)
 			listen.TLS = line.index("ssl") > 0
 			listen.ProxyProtocol = line.index("accept-proxy") > 0
-			proxy.listens = append(proxy.listens, listen)
+			place := slices.IndexFunc(proxy.listens, func(l sim.Listen) bool { return !isWebPort(l) })
+			if place < 0 || !isWebPort(listen) { // the web's ports come first, since a site is asked on its first
+				place = len(proxy.listens)
+			}
+			proxy.listens = slices.Insert(proxy.listens, place, listen)
 		}
 	case "server", "server-template":
 		address := cmp.Or(line.after("server-template"), line.at(2))

@@ -63,6 +63,15 @@ func (r *rule) replace(lines ...string) sim.Paste {
 	return sim.InPlaceOf(r.at, r.at.Number, lines...)
 }
 
+// remedy returns "" if a line has more words than HAProxy reads, as one with many branches may.
+func remedy(sentence string, pastes ...sim.Paste) string {
+	const mostWords = 64
+	if slices.ContainsFunc(slices.Concat(pastes...), func(line string) bool { return len(strings.Fields(line)) > mostWords }) {
+		return ""
+	}
+	return sim.Remedy(sentence, pastes...)
+}
+
 func (m *model) letIn(wish sim.Wish) string {
 	r := m.ruleAt(wish.Answer.At())
 	agents, sentence := wish.Opening()
@@ -73,7 +82,7 @@ func (m *model) letIn(wish sim.Wish) string {
 	if agents != "" {
 		terms = append(terms, "{ req.fhdr(User-Agent) -m reg -i '"+agents+"' }")
 	}
-	return sim.Remedy(sentence, r.replace(r.head.String()+r.except(terms...)))
+	return remedy(sentence, r.replace(r.head.String()+r.except(terms...)))
 }
 
 // mendLimit makes the refusal a good one, and takes the crawler files out of the rule that compares the counter.
@@ -98,7 +107,7 @@ func (m *model) mendLimit(wish sim.Wish) string {
 		sentence = message.Join(sentence, message.Sprintf("A rule on connections cannot see the path, so these lines refuse requests."))
 	}
 	if len(wish.Files) == 0 {
-		return sim.Remedy(sentence, limit.replace(head+limit.except()))
+		return remedy(sentence, limit.replace(head+limit.except()))
 	}
 	isFile := "{ path " + strings.Join(wish.Files, " ") + " }"
 	lines := []string{head + limit.except(isFile)}
@@ -107,7 +116,7 @@ func (m *model) mendLimit(wish sim.Wish) string {
 		sentence = message.Join(sentence, message.Sprintf("All three track-sc slots are in use, so these lines only exempt the files."))
 	}
 	if slot == "" || m.trackedBy[filesTable] != nil && m.trackedBy[filesTable].proxy == limit.proxy {
-		return sim.Remedy(sentence, limit.replace(lines...))
+		return remedy(sentence, limit.replace(lines...))
 	}
 	key := m.trackedBy[t.table].args[0].written
 	if count := wish.Answer.RefusedBy; count != nil && count.IsShared() { // one client could use up robots.txt for all
@@ -123,7 +132,7 @@ func (m *model) mendLimit(wish sim.Wish) string {
 			fmt.Sprintf("%sstick-table type string len 128 size 100k expire 1m store http_req_rate(%ds)", limit.at.Indent(),
 				sim.FileSeconds)))
 	}
-	return sim.Remedy(sentence, pastes...)
+	return remedy(sentence, pastes...)
 }
 
 func (r *rule) isBeforeRequest() bool { return onConnection <= r.stage && r.stage < onRequest }

@@ -112,7 +112,6 @@ func (m *model) addSites() {
 	}
 	for _, frontend := range m.frontends {
 		reached := m.reach(nil, frontend, anyHost)
-		isWebPort := func(l sim.Listen) bool { return l.Port == "80" || l.Port == "443" }
 		isForWeb := slices.ContainsFunc(reached, func(p *proxy) bool { return p.isHTTP }) || slices.ContainsFunc(frontend.listens, isWebPort)
 		isPublic := !all(frontend.listens, sim.Listen.IsLocal)
 		if !isForWeb || frontend.isDisabled || len(frontend.listens) == 0 || !isPublic && slices.Contains(inner, frontend) {
@@ -132,6 +131,8 @@ func (m *model) addSites() {
 	}
 	m.Config().NoSite = message.Sprintf("These files have no frontend that takes HTTP requests.")
 }
+
+func isWebPort(l sim.Listen) bool { return l.Port == "80" || l.Port == "443" }
 
 // hostsOfBackends finds the hosts that stand only in the name of a backend, as for "use_backend be_%[req.hdr(host)]".
 func (m *model) hostsOfBackends(p *proxy) (hosts []host) {
@@ -155,19 +156,19 @@ func (m *model) hostsOfBackends(p *proxy) (hosts []host) {
 // addSite gives the site, as its scopes, the lines of the rules that can apply to it.
 func (m *model) addSite(frontend *proxy, at source.Line, names ...string) {
 	host := append(names, sim.StrangerHost)[0]
-	scopes := map[sim.Line]bool{}
-	var inOrder []sim.Line
+	isListed := map[sim.Line]bool{}
+	var scopes []sim.Line
 	for _, p := range m.reach(nil, frontend, host) {
 		for _, r := range m.viewOf(p, host).rules {
 			for _, line := range r.lines() {
-				if !scopes[line] {
-					scopes[line] = true
-					inOrder = append(inOrder, line)
+				if !isListed[line] {
+					isListed[line] = true
+					scopes = append(scopes, line)
 				}
 			}
 		}
 	}
-	site := m.AddSite(at, names, frontend.listens, inOrder...)
+	site := m.AddSite(at, names, frontend.listens, scopes...)
 	if slices.ContainsFunc(frontend.listens, func(l sim.Listen) bool { return l.ProxyProtocol }) {
 		site.Proxy.Trusted = []netip.Prefix{netip.PrefixFrom(netip.IPv4Unspecified(), 0)}
 	}

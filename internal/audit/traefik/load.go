@@ -228,6 +228,7 @@ func (l *loader) instancesOf(stack, statics []*document) (instances []*instance)
 	l.config = &common.config
 	l.use(stack...)
 	common.containers = l.containersOf(l.withIncludes(stack))
+	unread := common.config.Problems
 	for _, c := range common.containers {
 		if !c.isTraefik() {
 			continue
@@ -237,6 +238,8 @@ func (l *loader) instancesOf(stack, statics []*document) (instances []*instance)
 			isRival := func(other container) bool { return other.top() != c.top() && other.isTraefik() } // as one for development is
 			in.containers = slices.DeleteFunc(slices.Clone(in.containers), isRival)
 			instances = append(instances, in)
+		} else {
+			unread = in.config.Problems
 		}
 	}
 	if len(instances) > 0 {
@@ -249,6 +252,7 @@ func (l *loader) instancesOf(stack, statics []*document) (instances []*instance)
 		instances = append(instances, in)
 	}
 	if len(instances) == 0 {
+		common.config.Problems = unread
 		return []*instance{&common}
 	}
 	return instances
@@ -270,13 +274,15 @@ func (l *loader) readStatic(in *instance, c container) (isFound bool) {
 		if _, isMounted := source.Map(in.mounts, place); !isMounted || place == "" {
 			continue
 		}
+		name := &node{text: plain(place), at: c.layers[0].at}
 		if path := l.find(in, place, in.folder); path != "" {
-			if d := l.follow(&node{text: plain(place), at: c.layers[0].at}, path, nil); d != nil {
+			if d := l.follow(name, path, nil); d != nil {
 				in.static = d.root
 			}
 			return in.static != nil
 		}
 		if slices.ContainsFunc(in.mounts, func(m source.Mapping) bool { return m.From == place }) {
+			l.reportMissing(name)
 			return false
 		}
 	}

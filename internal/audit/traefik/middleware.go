@@ -49,10 +49,10 @@ func (m *model) addSteps(rt *router, names *node, provider string, isFromEntry b
 		}
 		kinds := cmp.Or(defined...).all()
 		switch {
-		case len(kinds) > 0:
+		case len(kinds) == 1:
 			step.node = kinds[0]
 			step.kind = strings.ToLower(kinds[0].key.value)
-		case own == "file" && m.instance.hasAllFiles && len(name.unset) == 0:
+		case len(kinds) > 1, own == "file" && m.instance.hasAllFiles && len(name.unset) == 0:
 			rt.broken = name
 		}
 		if step.kind == "chain" {
@@ -127,7 +127,7 @@ func (n *node) number(usual int) (value int, isKnown bool) {
 	if n == nil {
 		return usual, true
 	}
-	value, err := strconv.Atoi(n.value)
+	value, err := strconv.Atoi(strings.ReplaceAll(n.value, "_", ""))
 	return value, err == nil
 }
 

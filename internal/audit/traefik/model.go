@@ -46,7 +46,7 @@ type router struct {
 	isForAnyHost bool
 	isV2         bool
 	steps        []*middleware // with those of its entry point, and with each chain undone
-	broken       *node         // the name of a middleware that does not exist, for which Traefik drops the router
+	broken       *node         // the name of a middleware that cannot be built, for which Traefik drops the router
 }
 
 func compile(r *source.Reader, in *instance) (*model, error) {
@@ -95,6 +95,11 @@ func (m *model) gather() (routers []*router) {
 				m.middlewares[name] = append(m.middlewares[name], n)
 			}
 		}
+		for _, n := range root.get("http", "services").all() {
+			if own := n.get("middlewares"); own != nil {
+				m.AddProblem(sim.NotModelled(own.at, "services."+n.key.value+".middlewares"))
+			}
+		}
 		for _, n := range root.get("http", "routers").all() {
 			service := strings.TrimSuffix(cmp.Or(n.get("service").String(), ownService), "@"+provider)
 			routers = append(routers, &router{node: n, provider: provider, service: service})
@@ -105,6 +110,7 @@ func (m *model) gather() (routers []*router) {
 	}
 	providers := m.instance.static.get("providers")
 	isExposed := cmp.Or(providers.get("docker", "exposedByDefault"), providers.get("swarm", "exposedByDefault")).orTrue()
+	hasDefaultRule := cmp.Or(providers.get("docker", "defaultRule"), providers.get("swarm", "defaultRule")) != nil
 	for _, c := range m.instance.containers {
 		labels := labelsOf(c)
 		if enable := labels.get("enable"); enable.orTrue() && (enable != nil || isExposed) {
@@ -113,6 +119,9 @@ func (m *model) gather() (routers []*router) {
 				service = n.key.value
 			}
 			add(labels, "docker", service)
+			if hasDefaultRule && enable != nil && cmp.Or(labels.get("http", "routers"), labels.get("tcp"), labels.get("udp")) == nil {
+				routers = append(routers, &router{node: &node{key: plain(c.name), at: enable.at}, provider: "docker", service: service})
+			}
 		}
 		if file := c.get("label_file"); file != nil {
 			m.AddProblem(sim.NotModelled(file.at, file.key.value))

@@ -98,7 +98,7 @@ func (r *run) route(site *sim.Site) *router {
 		return rt
 	}
 	if dropped != nil {
-		r.Why = message.New("Traefik drops the router, because the middleware %s does not exist.", dropped.value)
+		r.Why = message.New("Traefik drops the router, because the middleware %s does not exist, or has several types.", dropped.value)
 		r.End(dropped.at, http.StatusNotFound, sim.ByRule)
 	} else if r.End(site.At, http.StatusNotFound, sim.ByRule); r.Tests == 0 { // no router would take another client either
 		r.By = sim.ByNoRoute

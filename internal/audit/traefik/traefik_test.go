@@ -75,6 +75,7 @@ func TestCasesOnTraefik(t *testing.T) {
 			"    nobody:\n      ipAllowList: {sourceRange: [10.9.9.9]}\n")},
 		own("no burst", limited, "rateLimit: {average: 1, period: 3600}"),
 		own("no average", "", "rateLimit: {burst: 5}"),
+		own("two types in one middleware", "crawler-blocked", "{compress: {}, rateLimit: {average: 1}}"),
 		own("a chain", limited, "chain: {middlewares: [limit]}"),
 	})
 }
@@ -99,7 +100,7 @@ func TestWithoutTraefik(t *testing.T) {
 	}
 	simtest.Expect(t, Server, []simtest.Case{
 		own("a lone file can be clear", "", "compress: {}"),
-		own("a loose limit", "", "rateLimit: {average: 100, burst: 50}"),
+		own("a loose limit", "", "rateLimit: {average: 1_000, burst: 50}"),
 		own("requests in flight", limited, "inFlightReq: {amount: 200}"),
 		own("a plugin", "unknown", "plugin: {crowdsec: {enabled: true}}"),
 		own("a private site", "", "ipAllowList: {sourceRange: [10.0.0.0/8]}"),
@@ -165,6 +166,16 @@ func TestComposeStacks(t *testing.T) {
 			"compose.yml": compose(labelledRouter[0], labelledLimit[1]) + "  proxy:\n    image: traefik\n",
 			"compose.override.yml": "services:\n  proxy:\n" +
 				"    command: --entrypoints.web.address=:80 --entrypoints.web.http.middlewares=limit@docker\n",
+		}},
+		{Name: "a static file that is not here", Want: "unknown", Files: simtest.Files{
+			"compose.yml": open + proxy + "    volumes: [./traefik.yml:/etc/traefik/traefik.yml]\n",
+		}},
+		{Name: "the default rule", Want: limited, Files: simtest.Files{
+			"compose.yml": compose("traefik.enable=true", labelledLimit[1]) + "  proxy:\n    image: traefik\n    command:\n" +
+				"      - --providers.docker.defaultRule=Host(`{{ .Name }}.example.com`)\n      - --entrypoints.a.http.middlewares=limit\n",
+		}},
+		{Name: "middlewares of a service", Want: "unknown", Files: simtest.Files{
+			"compose.yml": compose(labelledRouter[0], "traefik.http.services.app.middlewares=limit"),
 		}},
 		{Name: "labels in a file", Want: "unknown", Files: simtest.Files{"compose.yml": open + "    label_file: labels\n"}},
 		{Name: "a template for a container", Files: simtest.Files{"compose.yml": open + "    command: ls --format '{{json .}}'\n"}},

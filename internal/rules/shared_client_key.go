@@ -37,6 +37,7 @@ const (
 	LocalListener
 	ProxyProtocolUnused
 	ProxyInFront
+	ProxyIgnored
 	SameAddress
 )
 
@@ -65,6 +66,8 @@ func (s Sharing) describe() string {
 		return message.Sprintf("The server uses the PROXY protocol without real_ip, so every request has the load balancer's address.")
 	case ProxyInFront:
 		return message.Sprintf("The line at %s shows a CDN or proxy in front, and no real_ip setting restores the client IP.", s.Evidence)
+	case ProxyIgnored:
+		return message.Sprintf("The line at %s trusts a proxy in front, but the key is still the address of that proxy.", s.Evidence)
 	}
 	return message.Sprintf("A refused crawler and %s both connect from %s.", s.Client, s.Evidence)
 }

@@ -250,11 +250,7 @@ func (r *run) checkAccess(sections []*section) bool {
 func (r *run) deny(line *requirement, tests gate.Tests) {
 	r.Tests |= tests
 	r.cause.requirement = line
-	by := sim.ByRule
-	if r.Tests == gate.Address {
-		by = sim.ByAddress
-	}
-	r.End(line.at, http.StatusForbidden, by)
+	r.End(line.at, http.StatusForbidden, sim.ByRule)
 	for _, name := range line.variables {
 		if d := r.setAt[strings.ToLower(name)]; d != nil {
 			r.Why = sayVariable(name, d)

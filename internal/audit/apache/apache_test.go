@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/sim/source"
+	"github.com/crawlbrake/crawlbrake/internal/rules"
 	"github.com/crawlbrake/crawlbrake/internal/testutil/simtest"
 	"github.com/crawlbrake/crawlbrake/internal/testutil/testprog"
 )
@@ -129,6 +130,10 @@ func TestWithoutApache(t *testing.T) {
 		lone("another name", "", "Deny from spam.example"),
 		lone("a regex for addresses", blocked, engine+"RewriteCond %{REMOTE_ADDR} ^66\\.249\\.\n"+forbid),
 		lone("a country", blocked, engine+"RewriteCond %{ENV:GEOIP_COUNTRY_CODE} !^CN$\n"+forbid),
+		lone("a country under another name", blocked, "MaxMindDBEnv FROM DB/country/iso_code\nSetEnvIf FROM US bad\nDeny from env=bad"),
+		lone("a network's number", "unknown", "MaxMindDBEnv AS DB/autonomous_system_number\nSetEnvIf AS ^15169$ bad\nDeny from env=bad"),
+		lone("a block page that is not here", "crawler-blocked", engine+agent("bot", "NC")+
+			"RewriteRule !^(no\\.html|robots\\.txt)$ /no.html [L]"),
 		lone("a maintenance switch", "unknown", engine+"RewriteCond %{DOCUMENT_ROOT}/down -f\nRewriteRule ^ - [R=503]"),
 		lone("the time of day", "unknown", engine+"RewriteCond %{TIME_HOUR} ^0\n"+forbid),
 		lone("a space in a regex", "unknown", engine+agent("Some Crawler", "NC")+forbid),
@@ -192,6 +197,18 @@ func TestClaims(t *testing.T) {
 	} {
 		if got := claims(c.name, source.NewFile(c.name, c.text)); got != c.want {
 			t.Errorf("%s: got %v", c.name, got)
+		}
+	}
+}
+
+func TestABlockedSectionIsFound(t *testing.T) {
+	for name, text := range map[string]string{
+		"in a variable":      "BrowserMatch bot bad\nSetEnvIf Request_URI ^/blog/ blog\nRewriteCond %{ENV:bad}%{ENV:blog} 11\n",
+		"after private ones": agent("bot", "NC") + "RewriteCond %{REQUEST_URI} ^/(admin|login|api|account|cart|blog)/\n",
+	} {
+		f := simtest.Finding(rig.New(t, files("", engine+text+forbid)).Check(t), rules.CrawlerBlocked)
+		if f == nil || !strings.Contains(f.Message, "/blog/") {
+			t.Errorf("%s: got %v", name, f)
 		}
 	}
 }

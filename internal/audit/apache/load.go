@@ -125,6 +125,7 @@ type compiler struct {
 func newCompiler(r *source.Reader, main *source.File, given []*source.File) *compiler {
 	m := &model{Layout: sim.NewLayout(webserver.Apache, r, main), main: &host{}, directives: map[source.Line]*directive{}}
 	m.setters = map[string][]*setter{}
+	m.lookups = map[string]string{}
 	p := &parser{Reader: r, layout: &m.Layout, folder: filepath.Dir(main.Path), defined: map[string]string{}, modules: map[string]bool{}}
 	maps.Copy(p.defined, r.Vars)
 	m.isSetByRule = map[string]bool{}

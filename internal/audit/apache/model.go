@@ -22,6 +22,7 @@ type model struct {
 	// byMethod is a <Limit> section, if there is one. The model keeps only the access rules for GET.
 	byMethod    *directive
 	setters     map[string][]*setter // by the variable, in lower case
+	lookups     map[string]string    // what a database of addresses puts into each variable
 	isSetByRule map[string]bool
 	directives  map[source.Line]*directive
 }

@@ -27,15 +27,8 @@ func (m *model) Mend(wish sim.Wish) message.Message {
 	return nil
 }
 
-func indented(d *directive, lines ...string) []string {
-	for i := range lines {
-		lines[i] = d.at.Indent() + lines[i]
-	}
-	return lines
-}
-
 func below(d *directive, lines ...string) sim.Paste {
-	return sim.Below(d.at.File.Line(d.last), indented(d, lines...)...)
+	return sim.Below(d.at.File.Line(d.last), d.at.Indented(lines...)...)
 }
 
 func (m *model) letIn(wish sim.Wish) string {
@@ -44,7 +37,7 @@ func (m *model) letIn(wish sim.Wish) string {
 	if cause.rule != nil {
 		if cond, mended := cause.rule.trap(); cond != nil {
 			return sim.Remedy(message.Sprintf("Mend that condition."),
-				sim.InPlaceOf(cond.at, cond.last, indented(cond.directive, mended)...))
+				sim.InPlaceOf(cond.at, cond.last, cond.at.Indented(mended)...))
 		}
 	}
 	var paste sim.Paste
@@ -76,13 +69,13 @@ func passRule(r *rule, agents string) sim.Paste {
 	if len(r.groups) > 0 {
 		first = r.groups[0].conditions[0].directive
 	}
-	return sim.Above(first.at, indented(first, lines...)...)
+	return sim.Above(first.at, first.at.Indented(lines...)...)
 }
 
 func (m *model) passIf(s *section, agents string) sim.Paste {
 	d := m.directives[s.at]
 	condition := fmt.Sprintf(`(%s) && %%{REQUEST_URI} != '/robots.txt' && %%{HTTP_USER_AGENT} !~ m#%s#i`, s.path, agents)
-	return sim.InPlaceOf(d.at, d.opened, indented(d, d.written+` "`+escaper.Replace(condition)+`">`)...)
+	return sim.InPlaceOf(d.at, d.opened, d.at.Indented(d.written+` "`+escaper.Replace(condition)+`">`)...)
 }
 
 // deniesByVariable reports whether a line denies those who have one variable, which only SetEnvIf sets.
@@ -154,7 +147,7 @@ func (m *model) refuseWell() string {
 	}
 	sentence := message.Sprintf("Refuse with 429 and Retry-After. These lines need mod_headers.")
 	if line := e.statusLine(); line != nil {
-		return sim.Remedy(sentence, sim.InPlaceOf(line.at, line.last, indented(line, append(lines, line.written+" 429")...)...))
+		return sim.Remedy(sentence, sim.InPlaceOf(line.at, line.last, line.at.Indented(append(lines, line.written+" 429")...)...))
 	}
 	return sim.Remedy(message.Join(sentence, message.Sprintf(`DOSHTTPResponseCode is in the module of Debian and Ubuntu. `+
 		`Other builds call it DOSHTTPStatus or lack it, so run "apachectl configtest".`)),

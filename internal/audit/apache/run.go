@@ -48,7 +48,7 @@ func (m *model) Ask(w *sim.World, site *sim.Site, request *sim.Request, load sim
 	r.setAt = map[string]*directive{}
 	_, r.query, _ = strings.Cut(request.Target, "?")
 	if decoded, err := url.PathUnescape(r.URI); err == nil {
-		r.URI = clean(decoded)
+		r.URI = sim.CleanPath(decoded)
 	}
 	r.requested = r.host.root + r.URI
 	r.Enter(r.host.at, site.Name)
@@ -75,15 +75,6 @@ func (m *model) Ask(w *sim.World, site *sim.Site, request *sim.Request, load sim
 	r.finish()
 	r.Detail = r.cause
 	return r.Answer
-}
-
-// clean keeps the last slash.
-func clean(p string) string {
-	cleaned := path.Clean("/" + p)
-	if strings.HasSuffix(p, "/") && cleaned != "/" {
-		return cleaned + "/"
-	}
-	return cleaned
 }
 
 // process takes the request through the phases once. It reports false for an internal redirect.
@@ -264,7 +255,7 @@ func (r *run) rewriteInFolder(servers int) (isAnswered bool, moved *rule) {
 	if !strings.HasPrefix(next, "/") {
 		next = w.base + next
 	}
-	r.Move(w.last.at, clean(next))
+	r.Move(w.last.at, sim.CleanPath(next))
 	return false, w.last
 }
 

@@ -196,6 +196,8 @@ func (c *compiler) readSetting(s *section, d *directive) bool {
 		s.fallback = d
 	case "errordocument":
 		s.errorPages = append(s.errorPages, d)
+	case "maxminddbenv":
+		c.lookups[strings.ToLower(d.arg(0))] = d.arg(1)
 	case "header":
 		c.readHeader(s, d)
 	case "setenvif", "setenvifnocase", "setenvifexpr", "browsermatch", "browsermatchnocase":

@@ -75,9 +75,9 @@ func (r *run) environment(name string) sim.Value {
 		return v
 	case len(r.setters[name]) > 0:
 		return sim.Value{IsAbsent: true, Tests: r.setters[name][0].tests}
-	case countryCode.MatchString(name):
+	case countryCode.MatchString(name), strings.HasSuffix(r.lookups[name], "/country/iso_code"):
 		return r.Input("CF-IPCountry")
-	case byModule.MatchString(name):
+	case byModule.MatchString(name), r.lookups[name] != "":
 		return sim.UnknownValue(strings.ToUpper(name))
 	}
 	return sim.Value{IsAbsent: true}
@@ -209,7 +209,7 @@ func (c *compiler) readSetter(s *section, d *directive) {
 			name = upper
 			set.tests &= gate.Address
 		}
-		c.tell(d.at, name, args[1], regex, false)
+		c.tell(d.at, name, args[1], regex, true)
 		set.assignments = args[2:]
 		set.condition = func(r *run) sim.Truth {
 			v := r.variable(name)

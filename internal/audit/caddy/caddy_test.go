@@ -75,6 +75,7 @@ func caddyfile(options, site string) simtest.Files {
 
 const (
 	proxy            = "reverse_proxy @ORIGIN@\n"
+	isBot            = "@bots header User-Agent *bot*\n"
 	robotsByHandle   = "handle /robots.txt {\nrespond \"User-agent: *\"\n}\n"
 	limited, blocked = "robots-limited", "crawler-blocked robots-blocked"
 )
@@ -93,6 +94,12 @@ func TestCasesOnCaddy(t *testing.T) {
 		site("a status beside a body", blocked, "@bots header User-Agent *bot*\nrespond @bots 403 {\nbody No\n}\n"+proxy),
 		site("a rule within a host's block", "robots-blocked",
 			"@www host www.example.com\nhandle @www {\n@text path *.txt\nrespond @text 403\n"+proxy+"}\nhandle {\nabort\n}"),
+		site("an empty page for bots", "crawler-blocked", isBot+"respond @bots 200\n"+proxy),
+		site("an empty block for bots", "crawler-blocked", isBot+"handle @bots {\n}\nhandle {\n"+proxy+"}"),
+		site("no block for bots", "crawler-blocked", "@people not header User-Agent *bot*\nhandle @people {\n"+proxy+"}"),
+		site("a block page for bots", "crawler-blocked", isBot+"rewrite @bots /blocked.html\n"+proxy),
+		site("a script for bots", "", isBot+"@pages {\nheader User-Agent *bot*\nnot path *.txt *.xml\n}\nrewrite @pages /render.php\n"+
+			proxy),
 		site("a limit", limited, all+proxy),
 		site("an error page keeps the status", limited, all+proxy+"handle_errors {\nrespond Sorry\n}"),
 		site("not path", "", limiter("all", "not path /robots.txt")+proxy),
@@ -134,6 +141,9 @@ func TestWithoutCaddy(t *testing.T) {
 		one("a block that doubles", "expands to more than", "(a) {\nimport a {\nroute {\n{block}\n{block}\n}\n}\n}\nimport a"),
 		site("a value that doubles", "", "route {\n"+strings.Repeat("vars a x{vars.a}{vars.a}\n", 60)+"}"),
 		site("a proxy that only asks", "unknown", "reverse_proxy a {\nrewrite /check\nhandle_response {\n}\n}"),
+		site("a proxy that adds noindex", "crawler-blocked", "reverse_proxy a {\nheader_down X-Robots-Tag noindex\n}"),
+		site("a proxy that changes errors", "", "reverse_proxy a {\n@down status 500 502\nhandle_response @down {\nrespond Sorry\n}\n}"),
+		site("a proxy that changes pages", "unknown", "reverse_proxy a {\n@ok status 2xx\nreplace_status @ok 403\n}"),
 		site("two headers on a line", "unknown", "@a header A b c User-Agent *bot*\nabort @a"),
 		site("a placeholder as the wanted value", "unknown", "@a vars {header.User-Agent} {env.BOT}\nabort @a"),
 		site("a file that is a switch", "unknown", "@a not file /open\nabort @a"),
@@ -174,6 +184,17 @@ func TestAKeyWithoutAValueIsShared(t *testing.T) {
 			if simtest.Paste(t, finding.Remedy); shared() != nil {
 				t.Errorf("%s: the remedy does not help", key)
 			}
+		}
+	}
+}
+
+func TestThePeerIsSharedBehindAProxy(t *testing.T) {
+	for key, want := range map[string]bool{"{remote_host}": true, "{client_ip}": false} {
+		text := "{\nservers {\ntrusted_proxies static 10.0.0.0/8\n}\n}\nexample.com {\n" +
+			strings.Replace(limiter("all", ""), "{remote_host}", key, 1) + "file_server\n}"
+		trial := rig.New(t, simtest.Files{"Caddyfile": text})
+		if f := simtest.Finding(simtest.Check(trial.Model(t)), rules.SharedClientKey); (f != nil) != want {
+			t.Errorf("%s: got %v", key, f)
 		}
 	}
 }

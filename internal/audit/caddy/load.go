@@ -71,6 +71,7 @@ type model struct {
 	isMapped map[string]bool // the placeholders that a map fills
 	blockOf  []*siteBlock    // by the index of a site
 	trusts   bool            // some proxies
+	proxies  sim.Line        // names those that send the client's address in a header, or is nil
 }
 
 // A siteBlock is the directives of some addresses.
@@ -155,7 +156,10 @@ func (m *model) readOptions(options *node) {
 	for _, n := range options.block {
 		switch name := n.word(1); n.word(0) {
 		case "servers":
-			m.trusts = m.trusts || n.find("trusted_proxies") != nil || n.find("listener_wrappers") != nil
+			if line := n.find("trusted_proxies"); line != nil {
+				m.proxies = line.at
+			}
+			m.trusts = m.trusts || m.proxies != nil || n.find("listener_wrappers") != nil
 		case "order":
 			m.order = slices.DeleteFunc(m.order, func(other string) bool { return other == name })
 			beside := max(slices.Index(m.order, n.word(3)), 0)

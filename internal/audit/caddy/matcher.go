@@ -3,7 +3,6 @@ package caddy
 import (
 	"net/netip"
 	"net/url"
-	"path"
 	"slices"
 	"strings"
 
@@ -116,7 +115,7 @@ func (c *compiler) readTest(n *node) test {
 		return anyArg("{path}", matchesPath)
 	case "path_regexp":
 		c.TellPaths(pattern.Examples(last)...)
-		return regexTest("{path}", last, clean)
+		return regexTest("{path}", last, sim.CleanPath)
 	case "host":
 		for _, host := range args {
 			if !slices.Contains(c.site.hosts, host) {
@@ -181,16 +180,8 @@ func asPlaceholder(name string) string {
 	return "{vars." + name + "}"
 }
 
-// clean keeps the last slash.
-func clean(p string) string {
-	if cleaned := path.Clean("/" + p); cleaned == "/" || !strings.HasSuffix(p, "/") {
-		return cleaned
-	}
-	return path.Clean("/"+p) + "/"
-}
-
 func matchesPath(text, wanted string) bool {
-	text, wanted = strings.ToLower(clean(text)), strings.ToLower(wanted)
+	text, wanted = strings.ToLower(sim.CleanPath(text)), strings.ToLower(wanted)
 	if middle := strings.Trim(wanted, "*"); strings.Contains(middle, "*") {
 		return isGlobOf(wanted, text)
 	}

@@ -29,13 +29,6 @@ func (m *model) Mend(wish sim.Wish) message.Message {
 	return nil
 }
 
-func indented(n *node, lines ...string) []string {
-	for i := range lines {
-		lines[i] = n.at.Indent() + lines[i]
-	}
-	return lines
-}
-
 // narrow adds tests to a matcher. It returns nil for one whose first line cannot be told from the others.
 func narrow(n *node, tests ...string) sim.Paste {
 	for i := range tests {
@@ -44,12 +37,12 @@ func narrow(n *node, tests ...string) sim.Paste {
 	name, rest, _ := strings.Cut(strings.Join(strings.SplitN(strings.TrimSpace(n.at.Text()), "\t", 2), " "), " ")
 	switch {
 	case n.hasBlock && len(n.words) == 1 && n.last > n.at.Number:
-		return sim.Below(n.at, indented(n, tests...)...)
+		return sim.Below(n.at, n.at.Indented(tests...)...)
 	case n.last > n.at.Number, n.hasBlock, len(n.words) < 2, n.isQuoted[1]:
 		return nil
 	}
 	lines := slices.Concat([]string{name + " {", "\t" + strings.TrimSpace(rest)}, tests, []string{"}"})
-	return sim.InPlaceOf(n.at, n.last, indented(n, lines...)...)
+	return sim.InPlaceOf(n.at, n.last, n.at.Indented(lines...)...)
 }
 
 func letIn(wish sim.Wish) string {
@@ -74,12 +67,12 @@ func spareFiles(z *zone, wish sim.Wish) string {
 	isFile := "vars " + firstPath + " " + strings.Join(wish.Files, " ")
 	var pastes []sim.Paste
 	if !slices.ContainsFunc(z.route.zones, func(other *zone) bool { return other.word(1) == filesZone }) {
-		pastes = append(pastes, sim.Above(z.at, indented(z.node, "zone "+filesZone+" {", "\tmatch {", "\t\t"+isFile, "\t}",
+		pastes = append(pastes, sim.Above(z.at, z.at.Indented("zone "+filesZone+" {", "\tmatch {", "\t\t"+isFile, "\t}",
 			"\tkey {client_ip}"+firstPath, fmt.Sprint("\tevents ", sim.FileRequests), fmt.Sprintf("\twindow %ds", sim.FileSeconds),
 			"}")...))
 	}
 	if len(z.matches) == 0 {
-		pastes = append(pastes, sim.Below(z.at, indented(z.node, "\tmatch {", "\t\tnot "+isFile, "\t}")...))
+		pastes = append(pastes, sim.Below(z.at, z.at.Indented("\tmatch {", "\t\tnot "+isFile, "\t}")...))
 	}
 	for _, match := range z.matches {
 		pastes = append(pastes, narrow(match, "not "+isFile))
@@ -92,8 +85,8 @@ func spareFiles(z *zone, wish sim.Wish) string {
 
 func keyByClient(z *zone) string {
 	sentence := message.Sprintf("Use the key {client_ip}. Behind a proxy, name that proxy in trusted_proxies.")
-	if key := z.find("key"); key != nil && z.limit.Zone.Why != nil {
-		return sim.Remedy(sentence, sim.InPlaceOf(key.at, key.last, indented(key, "key {client_ip}")...))
+	if key := z.find("key"); key != nil && (z.limit.Zone.Why != nil || z.key == "{remote_host}") {
+		return sim.Remedy(sentence, sim.InPlaceOf(key.at, key.last, key.at.Indented("key {client_ip}")...))
 	}
 	return sentence
 }

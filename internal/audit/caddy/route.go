@@ -7,7 +7,6 @@ import (
 	"sort"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
 	"github.com/crawlbrake/crawlbrake/internal/audit/sim/source"
@@ -141,7 +140,7 @@ func (c *compiler) readZones(r *route) {
 			}
 		}
 		events, eventsErr := strconv.Atoi(n.find("events").word(1))
-		window, windowErr := parseDuration(n.find("window").word(1))
+		window, windowErr := sim.ParseDuration(n.find("window").word(1))
 		z.limit = &sim.Limit{At: n.at, Zone: c.zoneFor(z), Capacity: 1, Templated: true}
 		if eventsErr == nil && windowErr == nil && events > 0 && window > 0 {
 			z.limit = &sim.Limit{At: n.at, Zone: z.limit.Zone, Capacity: events, Burst: events, Rate: sim.RateOf(float64(events), window)}
@@ -151,18 +150,14 @@ func (c *compiler) readZones(r *route) {
 	}
 }
 
-func parseDuration(text string) (time.Duration, error) {
-	if days, isDays := strings.CutSuffix(text, "d"); isDays {
-		hours, err := time.ParseDuration(days + "h")
-		return 24 * hours, err
-	}
-	return time.ParseDuration(text)
-}
-
 // zoneFor returns one Zone for each name, since the sites of a process share their counters.
 func (c *compiler) zoneFor(z *zone) *sim.Zone {
 	var reads []sim.Header
+	var ignoredProxy sim.Line
 	for _, use := range placeholder.FindAllStringSubmatch(z.key, -1) {
+		if strings.HasPrefix(longName(use[1]), "http.request.remote") {
+			ignoredProxy = c.proxies
+		}
 		if header, isHeader := strings.CutPrefix(longName(use[1]), "http.request.header."); isHeader {
 			reads = append(reads, c.TellKeyHeader(header)...)
 		}
@@ -170,7 +165,7 @@ func (c *compiler) zoneFor(z *zone) *sim.Zone {
 	name := z.word(1)
 	if c.zones[name] == nil {
 		c.zones[name] = &sim.Zone{At: cmp.Or(z.find("key"), z.node).at, Name: name, Key: cmp.Or(z.key, `""`), Reads: reads,
-			SparesRefused: true}
+			IgnoredProxy: ignoredProxy, SparesRefused: true}
 		if use := c.firstEmpty(z.key); use != "" {
 			c.zones[name].Why = message.New("Caddy has no placeholder %s, so that part is always empty.", use)
 		}

@@ -24,6 +24,8 @@ type run struct {
 	failure   int      // the status of the error that is being handled, or 0
 	raised    bool     // the last answer is an error, which handle_errors may change
 	gate      *matcher // the last named one that took the request, and that tests the client or else the path
+	// unanswered are the tests of the handle blocks that took the request, and had no answer for it.
+	unanswered gate.Tests
 }
 
 // Ask is that of sim.Model.
@@ -33,14 +35,16 @@ func (m *model) Ask(w *sim.World, site *sim.Site, request *sim.Request, load sim
 	r.path.Text = decode(r.URI)
 	block := m.blockOf[site.Index]
 	r.Enter(block.at, site.Name)
-	if !r.runRoutes(block.routes) {
-		r.Serve(block.at) // with an empty page
+	switch {
+	case r.runRoutes(block.routes):
+	case m.Config().NotSeen != "": // the site that imports these lines has the pages
+		r.Serve(block.at)
+	default:
+		r.Tests |= r.unanswered
+		r.Respond(block.at, http.StatusOK, "")
 	}
 	if r.raised {
 		r.handleError(block.onError)
-	}
-	if r.IsFailure() && r.By == sim.ByRule && r.Tests == gate.Address && r.RefusedBy == nil {
-		r.By = sim.ByAddress
 	}
 	r.Detail = r.gate
 	return r.Answer
@@ -92,6 +96,9 @@ func (r *run) runRoutes(routes []*route) (isAnswered bool) {
 		}
 		if r.runRoute(route) {
 			return true
+		}
+		if route.name == "handle" {
+			r.unanswered |= r.Tests
 		}
 		if route.name != "rewrite" { // it has left no mark
 			r.Tests = before
@@ -159,7 +166,9 @@ func (r *run) runRoute(route *route) (isAnswered bool) {
 		v.Tests |= r.Tests
 		r.SetInput(name, v)
 	case "header":
-		r.setHeaders(route)
+		for _, line := range append([]*node{route.node}, route.block...) {
+			r.setHeader(line)
+		}
 	case "map":
 	default:
 		return r.answer(route)
@@ -187,10 +196,8 @@ func (r *run) answer(route *route) (isAnswered bool) {
 		if route.find("pass_thru") != nil && !r.hasFile(route.at).Holds {
 			return false
 		}
-		if route.find("handle_response") != nil && route.find("rewrite") != nil { // forward_auth, written out
-			r.Skip(route.at, "handle_response")
-		}
 		r.Serve(route.at)
+		r.editResponse(route)
 		if status, _ := strconv.Atoi(route.find("status").word(1)); route.name == "file_server" && status+r.failure > 0 {
 			r.End(route.at, cmp.Or(status, r.failure), sim.ByRule)
 		}
@@ -205,6 +212,21 @@ func (r *run) answer(route *route) (isAnswered bool) {
 	return true
 }
 
+// editResponse runs the lines with which a proxy changes what its backend sent.
+func (r *run) editResponse(proxy *route) {
+	isNoError := func(status string) bool { return !strings.HasPrefix(status, "4") && !strings.HasPrefix(status, "5") }
+	for _, line := range proxy.block {
+		switch line.word(0) {
+		case "header_down":
+			r.setHeader(line.from(1))
+		case "handle_response", "replace_status":
+			if test := proxy.find(line.word(1)); test.word(1) != "status" || slices.ContainsFunc(test.from(2).words, isNoError) {
+				r.Skip(line.at, line.word(0))
+			}
+		}
+	}
+}
+
 func (r *run) respond(route *route, usual int) {
 	body, code := route.word(0), route.word(1)
 	if _, err := strconv.Atoi(body); len(route.words) == 1 && err == nil && len(body) == len("200") {
@@ -215,7 +237,7 @@ func (r *run) respond(route *route, usual int) {
 		r.Unread = append(r.Unread, sim.NotSeen(route.at, status.Unknown))
 	}
 	number, _ := strconv.Atoi(status.Text) // it may name none
-	r.Respond(route.at, cmp.Or(number, usual), sim.Value{Text: cmp.Or(route.find("body").word(1), body)})
+	r.Respond(route.at, cmp.Or(number, usual), cmp.Or(route.find("body").word(1), body))
 }
 
 func (r *run) limit(route *route) (isRefused bool) {
@@ -281,14 +303,12 @@ func headerName(line *node) string {
 
 func namesHeaderThatMatters(line *node) bool { return sim.HeaderMatters(headerName(line)) }
 
-func (r *run) setHeaders(route *route) {
-	for _, line := range append([]*node{route.node}, route.block...) {
-		name := headerName(line)
-		isDefault := strings.HasPrefix(line.word(0), "?") && !r.Output(name).IsAbsent
-		if namesHeaderThatMatters(line) && len(line.words) < 3 && !isDefault {
-			v := r.expand(line.word(1))
-			v.IsAbsent = strings.HasPrefix(line.word(0), "-")
-			r.SetHeader(line.at, name, v)
-		}
+func (r *run) setHeader(line *node) {
+	name := headerName(line)
+	isDefault := strings.HasPrefix(line.word(0), "?") && !r.Output(name).IsAbsent
+	if namesHeaderThatMatters(line) && len(line.words) < 3 && !isDefault {
+		v := r.expand(line.word(1))
+		v.IsAbsent = strings.HasPrefix(line.word(0), "-")
+		r.SetHeader(line.at, name, v)
 	}
 }

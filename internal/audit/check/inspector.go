@@ -99,7 +99,10 @@ func (plainInspector) LocateInRefusal(*Fault, *crawl.Outcome, sim.Count, *sim.An
 
 func (plainInspector) LimitBehindWait(_, _ *sim.Answer) *rules.Limit { return nil }
 
-func (p plainInspector) ProxyInKey(*sim.Answer, sim.Count) rules.Sharing {
+func (p plainInspector) ProxyInKey(_ *sim.Answer, count sim.Count) rules.Sharing {
+	if at := count.Limit.Zone.IgnoredProxy; at != nil {
+		return rules.Sharing{Why: rules.ProxyIgnored, Evidence: at.Place()}
+	}
 	if len(p.site.Site.Proxy.Trusted) == 0 && p.site.IsLocalOnly() {
 		return rules.Sharing{Why: rules.LocalListener}
 	}

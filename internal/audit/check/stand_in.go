@@ -126,10 +126,12 @@ func isSamePage(a, b crawl.Hop) bool {
 
 func isEntryFile(uri string) bool { return strings.HasPrefix(path.Base(uri), "index.") }
 
-// isApplication reports whether an answer makes each page from its URL. A site may have one such entry for each
-// device, language or trial, or a renderer for bots.
+var rendererPath = regexp.MustCompile(`(?i)render|ssr|seo|snapshot|\.(?:php\d?|f?cgi|pl|py|wsgi|aspx?|jsp)(?:/|$)`)
+
+// isApplication reports whether an answer makes each page from its URL, although every page has been given one path.
+// A site may have one such entry for each device, language or trial, or a renderer for bots, which its name must show.
 func isApplication(answer *sim.Answer, tests gate.Tests) bool {
-	if answer.Source == sim.Backend && (tests == gate.UserAgent || isEntryFile(answer.URI)) {
+	if answer.Source == sim.Backend && (tests == gate.UserAgent && rendererPath.MatchString(answer.URI) || isEntryFile(answer.URI)) {
 		return true
 	}
 	return answer.Source == sim.File && isEntryFile(answer.URI) && !tests.Has(gate.Country|gate.Address|gate.Referer)

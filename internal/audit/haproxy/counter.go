@@ -61,13 +61,10 @@ func (p *parser) readTable(name string, line words) {
 
 // parsePeriod returns 0 for none.
 func parsePeriod(text string) time.Duration {
-	if days, isDays := strings.CutSuffix(text, "d"); isDays {
-		return 24 * parsePeriod(days+"h")
-	}
 	if _, err := strconv.Atoi(text); err == nil {
 		text += "ms"
 	}
-	period, _ := time.ParseDuration(text)
+	period, _ := sim.ParseDuration(text)
 	return period
 }
 

@@ -37,6 +37,7 @@ func site(name, want, frontend string) simtest.Case {
 	return simtest.Case{Name: name, Want: want, Files: simtest.Files{
 		"haproxy.cfg": config(frontend, ""),
 		"bots.lst":    "# bots\r\n  GPTBot\r\n\r\nSpider\r\n",
+		"closed.txt":  "User-agent: *\nDisallow: /\n",
 		"rates.map":   "/api/ 2\n/ 5\n",
 		"429.http":    "HTTP/1.1 429 Too Many Requests\r\nRetry-After: 5\r\nContent-Length: 0\r\n\r\n",
 	}}
@@ -75,6 +76,13 @@ func TestCasesOnHAProxy(t *testing.T) {
 		site("a comma cuts the user agent", "", `http-request deny if { hdr_sub(user-agent) "KHTML, like" }`),
 		site("a backend without servers", "crawler-blocked robots-blocked", "use_backend none if { hdr_reg(user-agent) bingbot }\n"+
 			"default_backend app\nbackend none\nfrontend unused\ndisabled"),
+		site("a block page for bots", "crawler-blocked", "http-request set-path /blocked if "+isBot),
+		site("an empty page for bots", "crawler-blocked", "http-request return status 200 if "+isBot),
+		site("robots.txt from a file", "robots-disallows",
+			"http-request return content-type text/plain file closed.txt if { path /robots.txt }"),
+		site("a disabled server", blocked, "use_backend off if { hdr_reg(user-agent) bingbot }\n"+
+			"default_backend app\nbackend off\nserver a @ORIGIN@ disabled\nfrontend unused\ndisabled"),
+		site("a ban on the limit's line", "refusal-status "+limited, track+"http-request deny if { hdr_sub(user-agent) GPTBot } or "+over),
 		site("a reply for errors", limited, track+"http-error status 429 hdr Retry-After 5 content-type text/plain string no\n"+limit),
 		site("a path that is not replaced", "", "http-request replace-path ^/old/(.*) /\\1\nhttp-request deny if { path,url_dec /none }"),
 		{Name: "a limit in each section", Want: limited, Files: simtest.Files{
@@ -138,6 +146,16 @@ func TestWithoutHAProxy(t *testing.T) {
 	})
 }
 
+func TestTheMainFileIsReadWithItsFolderOfParts(t *testing.T) {
+	model := rig.New(t, simtest.Files{
+		"haproxy.cfg":     config("", ""),
+		"conf.d/shop.cfg": "listen shop\nbind :443\nserver a 10.0.0.1:80\nhttp-request deny if " + isBot,
+	}).Model(t)
+	if got := simtest.Verdict(simtest.Check(model)); got != blocked {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestARemedyKeepsWhatTheLimitDid(t *testing.T) {
 	const (
 		counts = "stick-table type ip size 1k store conn_cur,conn_rate(1m)\ntcp-request connection track-sc0 src\n"
@@ -148,6 +166,8 @@ func TestARemedyKeepsWhatTheLimitDid(t *testing.T) {
 		{"open connections", counts + "tcp-request connection reject if { sc_conn_cur(0) gt 5 }", "Raise its number"},
 		{"a list of friends", counts + "tcp-request connection accept if { src 10.0.0.0/8 }\n" + reject, "Raise its number"},
 		{"a key for all", table + "http-request track-sc0 hdr(host)\n" + limit, "track-sc2 src,"},
+		{"a ban beside it", track + "http-request deny if { src 10.0.0.0/8 } or " + over, "\nhttp-request deny if { src 10.0.0.0/8 }\n"},
+		{"a ban within it", track + "http-request deny unless { sc0_http_req_rate le 5 } !{ src 10.0.0.0/8 }", "a line of its own"},
 		{"no free slot", track + "http-request track-sc1 src\nhttp-request track-sc2 src\n" + limit, "only exempt the files"},
 	} {
 		t.Run(c.name, func(t *testing.T) {

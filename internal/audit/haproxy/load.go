@@ -11,6 +11,7 @@ import (
 	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
 	"github.com/crawlbrake/crawlbrake/internal/audit/sim/source"
 	"github.com/crawlbrake/crawlbrake/internal/message"
+	"github.com/crawlbrake/crawlbrake/internal/rules"
 	"github.com/crawlbrake/crawlbrake/internal/web/webserver"
 )
 
@@ -35,17 +36,18 @@ func claims(name string, f *source.File) bool {
 	return ownName.MatchString(name) || !isYAML && proxyLine.MatchString(f.Text)
 }
 
-// load reads each main file with the other files below its folder, as "haproxy -f haproxy.cfg -f conf.d" does.
+// load reads each main file with its conf.d, and with the given files below its folder.
 func load(r *source.Reader, paths []string) (models []sim.Model, err error) {
 	var groups [][]*source.File
 	var parts, rest []*source.File
-	for _, path := range paths {
-		f, err := r.Open(path)
+	for i := 0; i < len(paths); i++ {
+		f, err := r.Open(paths[i])
 		switch {
 		case err != nil:
 			return nil, err
 		case mainLine.MatchString(f.Text):
 			groups = append(groups, []*source.File{f})
+			paths = rules.Union(paths, source.Glob{Folder: filepath.Join(filepath.Dir(f.Path), "conf.d"), Wild: "*.cfg"}.Files(r.Files()))
 		case anyProxy.MatchString(f.Text):
 			parts = append(parts, f)
 		}
@@ -199,7 +201,9 @@ func (p *parser) readSetting(line words) error {
 		}
 	case "server", "server-template":
 		address := cmp.Or(line.after("server-template"), line.at(2))
-		proxy.servers = append(proxy.servers, server{p.at, listenOf(address), strings.Contains(line.String(), " send-proxy")})
+		if line.index("disabled") < 0 || line.at(0) == "server-template" { // a template's servers come from DNS or from an API
+			proxy.servers = append(proxy.servers, server{p.at, listenOf(address), strings.Contains(line.String(), " send-proxy")})
+		}
 	case "default_backend":
 		proxy.fallback = &rule{at: p.at, format: format{{text: line.at(1)}}}
 	case "monitor-uri":

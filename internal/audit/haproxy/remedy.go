@@ -57,10 +57,7 @@ func (r *rule) except(terms ...string) string {
 }
 
 func (r *rule) replace(lines ...string) sim.Paste {
-	for i := range lines {
-		lines[i] = r.at.Indent() + lines[i]
-	}
-	return sim.InPlaceOf(r.at, r.at.Number, lines...)
+	return sim.InPlaceOf(r.at, r.at.Number, r.at.Indented(lines...)...)
 }
 
 // remedy returns "" if a line has more words than HAProxy reads, as one with many branches may.
@@ -91,13 +88,17 @@ func (m *model) mendLimit(wish sim.Wish) string {
 	t := m.thresholdOf(wish.Limit)
 	changesRefusal := limit == refusal && !wish.Answer.RefusesWell()
 	switch {
-	case limit == nil, !limit.proxy.isHTTP, limit.action == "allow", limit.action == "accept":
+	case limit == nil, limit.condition == nil, !limit.proxy.isHTTP, limit.action == "allow", limit.action == "accept":
 		return ""
 	case !changesRefusal && len(wish.Files) == 0:
 		return ""
 	case limit.isBeforeRequest() && !limit.canMove(wish.Limit):
 		return message.Sprintf(`A tcp-request rule cannot send a status. Raise its number far above what a crawler needs, ` +
 			`and limit requests with "http-request deny status 429".`)
+	}
+	limit, bans := limit.withoutBans()
+	if limit == nil {
+		return message.Sprintf("This line does more than limit. Give the limit a line of its own, and check again.")
 	}
 	sentence, head := wish.Purpose(changesRefusal), limit.head.String()
 	if changesRefusal {
@@ -107,10 +108,10 @@ func (m *model) mendLimit(wish sim.Wish) string {
 		sentence = message.Join(sentence, message.Sprintf("A rule on connections cannot see the path, so these lines refuse requests."))
 	}
 	if len(wish.Files) == 0 {
-		return remedy(sentence, limit.replace(head+limit.except()))
+		return remedy(sentence, limit.replace(append(bans, head+limit.except())...))
 	}
 	isFile := "{ path " + strings.Join(wish.Files, " ") + " }"
-	lines := []string{head + limit.except(isFile)}
+	lines := append(slices.Clip(bans), head+limit.except(isFile))
 	slot := m.freeSlot()
 	if slot == "" {
 		sentence = message.Join(sentence, message.Sprintf("All three track-sc slots are in use, so these lines only exempt the files."))
@@ -133,6 +134,40 @@ func (m *model) mendLimit(wish sim.Wish) string {
 				sim.FileSeconds)))
 	}
 	return remedy(sentence, pastes...)
+}
+
+// withoutBans splits off, as a line that stays as it is, the branches that refuse whatever the counters say.
+// The limit is nil if the two cannot be told apart.
+func (r *rule) withoutBans() (limit *rule, bans []string) {
+	isPlain := func(t term) bool { return !slices.ContainsFunc(t.acl.tests, (*test).readsCounter) }
+	if r.condition.isUnless { // here a plain term beside a counter is the ban
+		isMixed := func(b branch) bool { return slices.ContainsFunc(b.terms, isPlain) && !all(b.terms, isPlain) }
+		if slices.ContainsFunc(r.condition.branches, isMixed) {
+			return nil, nil
+		}
+		return r, nil
+	}
+	counted, plain := *r, *r
+	counted.condition, plain.condition = &condition{}, &condition{}
+	for _, b := range r.condition.branches {
+		if all(b.terms, isPlain) && len(r.condition.branches) > 1 {
+			plain.condition.branches = append(plain.condition.branches, b)
+		} else {
+			counted.condition.branches = append(counted.condition.branches, b)
+		}
+	}
+	switch {
+	case counted.condition.branches == nil:
+		return nil, nil
+	case plain.condition.branches == nil:
+		return r, nil
+	}
+	return &counted, []string{r.head.String() + plain.except()}
+}
+
+func (t *test) readsCounter() bool {
+	isLookup := func(c call) bool { return strings.HasPrefix(c.name, "table_") }
+	return counterFetch.MatchString(t.sample.name) || slices.ContainsFunc(t.sample.converters, isLookup)
 }
 
 func (r *rule) isBeforeRequest() bool { return onConnection <= r.stage && r.stage < onRequest }

@@ -46,6 +46,7 @@ type rule struct {
 	sample    *sample
 	format    format
 	regex     *pattern.Regex
+	body      string
 	condition *condition // nil for always
 }
 
@@ -121,6 +122,11 @@ func (p *parser) readOperands(r *rule) {
 		r.format = p.readFormat(r.args.at(0))
 	case "replace-path":
 		r.regex = pattern.New(r.args.at(0), false)
+	case "return", "deny", "tarpit":
+		r.body = r.args.after("string", "lf-string")
+		if name := r.args.after("file", "lf-file"); name != "" {
+			r.body = cmp.Or(p.open(name), &source.File{}).Text
+		}
 	case "redirect":
 		r.format = p.readFormat(r.args.after("location", "prefix", "scheme"))
 	}

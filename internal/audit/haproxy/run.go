@@ -10,7 +10,6 @@ import (
 	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
 	"github.com/crawlbrake/crawlbrake/internal/audit/sim/source"
 	"github.com/crawlbrake/crawlbrake/internal/rules"
-	"github.com/crawlbrake/crawlbrake/internal/web/gate"
 )
 
 // A run is one request on its way through the proxies.
@@ -245,9 +244,6 @@ func (r *run) answer(rule *rule) bool {
 	default:
 		return false
 	}
-	if r.IsFailure() && r.Tests == gate.Address {
-		r.By = sim.ByAddress
-	}
 	return true
 }
 
@@ -266,7 +262,7 @@ func (r *run) reply(rule *rule, status int) {
 			r.SetHeader(rule.at, rule.args.at(i+1), v)
 		}
 	}
-	r.Respond(rule.at, status, sim.Value{Text: rule.args.after("string")})
+	r.Respond(rule.at, status, rule.body)
 }
 
 func (r *run) fail(at source.Line, status int) {

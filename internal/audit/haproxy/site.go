@@ -112,7 +112,8 @@ func (m *model) addSites() {
 	}
 	for _, frontend := range m.frontends {
 		reached := m.reach(nil, frontend, anyHost)
-		isForWeb := slices.ContainsFunc(reached, func(p *proxy) bool { return p.isHTTP }) || slices.ContainsFunc(frontend.listens, isWebPort)
+		isForWeb := slices.ContainsFunc(reached, func(p *proxy) bool { return p.isHTTP }) || slices.ContainsFunc(frontend.listens,
+			isWebPort)
 		isPublic := !all(frontend.listens, sim.Listen.IsLocal)
 		if !isForWeb || frontend.isDisabled || len(frontend.listens) == 0 || !isPublic && slices.Contains(inner, frontend) {
 			continue

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/crawlbrake/crawlbrake/internal/audit/sim/source"
+	"github.com/crawlbrake/crawlbrake/internal/web/endpoint"
 	"github.com/crawlbrake/crawlbrake/internal/web/gate"
 	"github.com/crawlbrake/crawlbrake/internal/web/webserver"
 )
@@ -104,10 +105,19 @@ func (l *Layout) current() *Distinctions {
 // maxPaths bounds the paths that stand for one test, since a list may have thousands that are all treated alike.
 const maxPaths = 4
 
-// TellPaths notes some texts that one test looks for in a request's target.
+// TellPaths notes some texts that one test looks for in a request's target. Those of public pages are kept first.
 func (l *Layout) TellPaths(texts ...string) {
+	var pages, others []string
+	for _, text := range texts {
+		target := "/" + strings.TrimPrefix(text, "/")
+		if endpoint.Classify(target) == endpoint.Page && !endpoint.IsPrivate(target) {
+			pages = append(pages, text)
+		} else {
+			others = append(others, text)
+		}
+	}
 	d := l.current()
-	d.Paths = append(d.Paths, texts[:min(len(texts), maxPaths)]...)
+	d.Paths = append(d.Paths, append(pages, others...)[:min(len(texts), maxPaths)]...)
 }
 
 // TellHeader notes that the config reads a header of the request, and a value that it looks for.

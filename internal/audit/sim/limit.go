@@ -2,6 +2,7 @@ package sim
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/crawlbrake/crawlbrake/internal/budget"
@@ -20,6 +21,8 @@ type Zone struct {
 	Reads []Header
 	// Why adds to a finding about its key what its line does not show.
 	Why message.Message
+	// IgnoredProxy is a line that trusts a proxy in front, if the key is still the address of that proxy.
+	IgnoredProxy Line
 	// SparesRefused is set if a request that another limit refuses is not counted here.
 	SparesRefused bool
 }
@@ -31,6 +34,15 @@ const ForgedAddress = "198.19.9.9"
 func RateOf(requests float64, period time.Duration) budget.Rate {
 	const most = 1 << 40 // far above any real rate, and far below an overflow
 	return budget.Rate(min(max(requests*float64(budget.PerSecond(1))/period.Seconds(), 1), most))
+}
+
+// ParseDuration also takes days, as in "1d".
+func ParseDuration(text string) (time.Duration, error) {
+	if days, isDays := strings.CutSuffix(text, "d"); isDays {
+		hours, err := time.ParseDuration(days + "h")
+		return 24 * hours, err
+	}
+	return time.ParseDuration(text)
 }
 
 // LimitKind says what a limit counts.

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"net/netip"
+	"path"
 	"strings"
 )
 
@@ -87,3 +88,12 @@ const (
 
 	FromClient = FromAddress | FromUserAgent | FromHeader
 )
+
+// CleanPath resolves the dots in a path and merges its slashes. It keeps the last slash.
+func CleanPath(p string) string {
+	cleaned := path.Clean("/" + p)
+	if strings.HasSuffix(p, "/") && cleaned != "/" {
+		return cleaned + "/"
+	}
+	return cleaned
+}

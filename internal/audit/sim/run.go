@@ -187,15 +187,19 @@ func (r *Run) End(at Line, status int, by Decider) {
 	if status/100 != 2 {
 		r.Tests |= r.missed
 	}
+	if by == ByRule && r.IsFailure() && r.Tests == gate.Address && r.RefusedBy == nil {
+		r.By = ByAddress
+	}
 	r.Note(at, func() string { return message.Sprintf("The answer is %s.", rules.StatusName(status)) })
 }
 
-// Respond answers with a text.
-func (r *Run) Respond(at Line, status int, text Value) {
-	if text.Text != "" && text.Unknown == "" {
+// Respond answers with a text, which may be empty. Like a refusal, it may be what is left for a client that missed a line.
+func (r *Run) Respond(at Line, status int, text string) {
+	if text != "" || status/100 == 2 {
 		r.Source = Text
-		r.Content = text.Text
+		r.Content = text
 	}
+	r.Tests |= r.missed
 	r.End(at, status, ByRule)
 }
 

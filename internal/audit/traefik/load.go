@@ -131,8 +131,9 @@ func (l *loader) open(path string, from *document) (*document, error) {
 	}
 	isForCompose := isCompose(f.Text)
 	isOwn := func(line string) bool {
-		isForContainer := isForCompose && goTag.MatchString(line) && !strings.Contains(line, "traefik") && !strings.Contains(line, ".Values")
-		return isForContainer || ownTag.MatchString(line) || envTag.MatchString(line) && !strings.Contains(envTag.ReplaceAllString(line, ""), "{{")
+		isOfTemplate := strings.Contains(line, "traefik") || strings.Contains(line, ".Values")
+		hasOnlyEnvTags := envTag.MatchString(line) && !strings.Contains(envTag.ReplaceAllString(line, ""), "{{")
+		return isForCompose && goTag.MatchString(line) && !isOfTemplate || ownTag.MatchString(line) || hasOnlyEnvTags
 	}
 	if err := source.RefuseTemplate(f, isOwn); err != nil {
 		return nil, err

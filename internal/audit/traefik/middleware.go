@@ -27,9 +27,9 @@ type middleware struct {
 // A bucket is the counters of one limit. In memory each router has its own, and in Redis all routers share them.
 type bucket struct{ middleware, router *node }
 
-// inertKinds cannot change who is refused. The router is chosen already, so a change of the path is among them.
+// inertKinds cannot change who is refused. The router is chosen already, so a change of a prefix is among them.
 var inertKinds = strings.Fields(`addprefix buffering circuitbreaker compress contenttype encodedcharacters errors grpcweb passtlsclientcert
-	replacepath replacepathregex retry stripprefix stripprefixregex`)
+	retry stripprefix stripprefixregex`)
 
 func (m *model) addSteps(rt *router, names *node, provider string, isFromEntry bool) error {
 	for _, name := range names.items() {

@@ -19,13 +19,14 @@ import (
 
 type model struct {
 	sim.Layout
-	reader      *source.Reader
-	instance    *instance
-	middlewares map[string][]*node // by "name@provider"
-	entryPoints []*entryPoint
-	entryOf     []*entryPoint // by the index of a site
-	routersOf   [][]*router
-	zones       map[bucket]*sim.Zone
+	reader        *source.Reader
+	instance      *instance
+	middlewares   map[string][]*node // by "name@provider"
+	emptyServices map[string]*node   // those without a server, by "name@provider"
+	entryPoints   []*entryPoint
+	entryOf       []*entryPoint // by the index of a site
+	routersOf     [][]*router
+	zones         map[bucket]*sim.Zone
 }
 
 type entryPoint struct {
@@ -51,6 +52,7 @@ type router struct {
 
 func compile(r *source.Reader, in *instance) (*model, error) {
 	m := &model{reader: r, instance: in, middlewares: map[string][]*node{}, zones: map[bucket]*sim.Zone{}}
+	m.emptyServices = map[string]*node{}
 	m.Layout = sim.NewLayout(webserver.Traefik, r, in.config.Files[0])
 	m.Config().Files = in.config.Files
 	m.Config().Problems = in.config.Problems
@@ -99,6 +101,9 @@ func (m *model) gather() (routers []*router) {
 			if own := n.get("middlewares"); own != nil {
 				m.AddProblem(sim.NotModelled(own.at, "services."+n.key.value+".middlewares"))
 			}
+			if balancer := n.get("loadBalancer"); provider == "file" && balancer != nil && len(balancer.get("servers").items()) == 0 {
+				m.emptyServices[qualified(n.key.value, provider)] = n
+			}
 		}
 		for _, n := range root.get("http", "routers").all() {
 			service := strings.TrimSuffix(cmp.Or(n.get("service").String(), ownService), "@"+provider)
@@ -136,6 +141,13 @@ func (m *model) gather() (routers []*router) {
 		}
 	}
 	return routers
+}
+
+func qualified(name, provider string) string {
+	if strings.Contains(name, "@") {
+		return name
+	}
+	return name + "@" + provider
 }
 
 var secureName = regexp.MustCompile(`(?i)secure|https|443|tls|ssl`)
@@ -180,6 +192,20 @@ func (e *entryPoint) trustsProxy() bool {
 	return e.settings == nil || forwarded.get("insecure").isTrue() || forwarded.get("trustedIPs") != nil
 }
 
+// noteIgnoredProxy marks the limits that count the peer, although the entry point names a proxy in front.
+func (e *entryPoint) noteIgnoredProxy(steps []*middleware) {
+	proxies := e.settings.get("forwardedHeaders", "trustedIPs")
+	if proxies == nil || e.settings.get("proxyProtocol") != nil {
+		return
+	}
+	for _, step := range steps {
+		if criterion := step.get("sourceCriterion"); step.limit != nil && !readsForwarded(criterion) &&
+			criterion.get("requestHeaderName") == nil {
+			step.limit.Zone.IgnoredProxy = proxies.at
+		}
+	}
+}
+
 // attach puts a copy of a router on each of its entry points.
 func (m *model) attach(rt *router) error {
 	rule := cmp.Or(rt.get("rule"), &node{text: plain("Host(" + strconv.Quote(rt.key.value) + ")"), at: rt.at})
@@ -217,6 +243,7 @@ func (m *model) attach(rt *router) error {
 			return err
 		}
 		e.routers = append(e.routers, &own)
+		e.noteIgnoredProxy(own.steps)
 	}
 	return nil
 }

@@ -104,7 +104,8 @@ func beside(rt *router, suffix string, paths []string, leftOut *middleware, crit
 	}
 	forPaths := "Path(`" + strings.Join(paths, "`) || Path(`") + "`)"
 	copied := branch(name, leaf("rule", "("+strings.TrimSpace(rule.written)+") && ("+forPaths+")"), middlewares)
-	if rt.get("priority") != nil || rule.written == rule.value && len(rule.unset) == 0 { // else the longer rule wins, whatever the variables
+	if rt.get("priority") != nil || rule.written == rule.value &&
+		len(rule.unset) == 0 { // else the longer rule wins, whatever the variables
 		copied.children = append(copied.children, leaf("priority", strconv.Itoa(rt.priority+1)))
 	}
 	for _, setting := range rt.children {

@@ -45,6 +45,8 @@ func (m *model) Ask(w *sim.World, site *sim.Site, request *sim.Request, load sim
 		passed = rt.steps[:i]
 	} else if service := rt.get("service"); service.String() == "noop@internal" {
 		r.End(service.at, http.StatusTeapot, sim.ByRule)
+	} else if empty := m.emptyServices[qualified(rt.service, rt.provider)]; empty != nil {
+		r.End(empty.at, http.StatusServiceUnavailable, sim.ByRule)
 	} else {
 		r.Serve(rt.at)
 	}
@@ -130,6 +132,14 @@ func (r *run) answers(step *middleware) bool {
 		}
 	case "redirectscheme", "redirectregex":
 		return r.redirect(step)
+	case "replacepath":
+		r.Move(step.at, step.get("path").String())
+	case "replacepathregex":
+		if regex, err := regexp.Compile(step.get("regex").String()); err != nil {
+			r.Skip(step.at, step.key.value)
+		} else if regex.MatchString(r.URI) {
+			r.Move(step.at, regex.ReplaceAllString(r.URI, step.get("replacement").String()))
+		}
 	case "headers":
 		for _, h := range step.get("customRequestHeaders").all() {
 			r.SetInput(h.key.value, sim.Value{Text: h.value, IsAbsent: h.value == ""})

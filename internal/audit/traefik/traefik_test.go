@@ -73,6 +73,12 @@ func TestCasesOnTraefik(t *testing.T) {
 		{Name: "a router for bots", Want: blocked, Files: files("", routerText("site", host, "")+
 			routerText("bots", host+" && HeaderRegexp(`User-Agent`, `(?i)bot`)", "nobody"),
 			"    nobody:\n      ipAllowList: {sourceRange: [10.9.9.9]}\n")},
+		{Name: "a block page for bots", Want: "crawler-blocked", Files: files("", routerText("site", host, "")+
+			routerText("bots", host+" && HeaderRegexp(`User-Agent`, `(?i)bot`)", "away"),
+			"    away:\n      replacePath: {path: /blocked}\n")},
+		{Name: "a service without servers", Want: blocked, Files: files("",
+			strings.Replace(routerText("site", host, ""), "app", "none", 1)+"  services:\n    none:\n      loadBalancer: {servers: []}\n",
+			"")},
 		own("no burst", limited, "rateLimit: {average: 1, period: 3600}"),
 		own("no average", "", "rateLimit: {burst: 5}"),
 		own("two types in one middleware", "crawler-blocked", "{compress: {}, rateLimit: {average: 1}}"),
@@ -251,6 +257,16 @@ func TestARemedyInLabelsWorksOnTraefik(t *testing.T) {
 		trial.Main = rig.Main
 		if seen := trial.Compare(t); seen.Harm != "" || seen.BadBotPages != 5 {
 			t.Errorf("got %+v", seen)
+		}
+	}
+}
+
+func TestThePeerIsSharedBehindAProxy(t *testing.T) {
+	for criterion, want := range map[string]bool{"": true, ", sourceCriterion: {ipStrategy: {depth: 1}}": false} {
+		trial := rig.New(t, files("    forwardedHeaders: {trustedIPs: [10.0.0.0/8]}\n", routerText("site", host, "own"),
+			"    own:\n      rateLimit: {average: 1"+criterion+"}\n"))
+		if f := simtest.Finding(trial.Check(t), rules.SharedClientKey); (f != nil) != want {
+			t.Errorf("%q: got %v", criterion, f)
 		}
 	}
 }

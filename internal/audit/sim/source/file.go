@@ -102,6 +102,14 @@ func (l Line) Indent() string {
 	return text[:len(text)-len(strings.TrimLeft(text, " \t"))]
 }
 
+// Indented returns some new lines with the Indent of this one.
+func (l Line) Indented(lines ...string) (indented []string) {
+	for _, line := range lines {
+		indented = append(indented, l.Indent()+line)
+	}
+	return indented
+}
+
 // Place returns "file:line".
 func (l Line) Place() string { return fmt.Sprintf("%s:%d", l.File.Path, l.Number) }
 

@@ -70,6 +70,7 @@ func TestCasesOnApache(t *testing.T) {
 		folder("the word bot", blocked, engine+agent("(bot|crawl|spider)", "NC")+forbid),
 		folder("OR on the last condition", blocked, engine+agent("GPTBot", "NC,OR")+agent("CCBot", "NC,OR")+forbid),
 		folder("an empty alternative", blocked, engine+agent("(GPTBot|CCBot|)", "NC")+forbid),
+		folder("OR after a test of its own", blocked, engine+agent("bot", "NC")+"RewriteCond %{QUERY_STRING} x [OR]\n"+forbid),
 		folder("no OR", "", engine+agent("Googlebot", "NC")+agent("bingbot", "NC")+forbid),
 		folder("below a front controller", blocked, engine+wordPress+agent("bot", "NC")+forbid),
 		folder("robots.txt is spared", "crawler-blocked", engine+agent("Spider", "NC")+"RewriteRule !^/?robots\\.txt$ - [F]"),
@@ -83,6 +84,7 @@ func TestCasesOnApache(t *testing.T) {
 		folder("a regex for the header's name", blocked, "SetEnvIfNoCase ^User-Agent$ bot bad\nDeny from ENV=bad"),
 		folder("a variable in lower case", blocked, engine+"RewriteCond %{http_user_agent} bot\n"+forbid),
 		{Name: "no mod_access_compat", Want: "robots-blocked", Files: withoutCompat},
+		folder("a variable that comes too late", "", "Deny from env=bad\n"+engine+agent("bot", "NC")+"RewriteRule ^ - [E=bad:1]"),
 		folder("text files", "robots-blocked", "<FilesMatch \"\\.(txt|log)$\">\nRequire all denied\n</FilesMatch>"),
 		main("in a virtual host", blocked, "<VirtualHost *:@PORT@>\nServerName www.example.com\n"+engine+agent("bot", "NC")+forbid+
 			"</VirtualHost>"),
@@ -94,6 +96,8 @@ func TestCasesOnApache(t *testing.T) {
 		main("Satisfy Any", "refusal-status", evasion+"<LocationMatch \"^/robots\\.txt$\">\n"+satisfy+"</LocationMatch>"),
 		{Name: "Satisfy Any in .htaccess", Files: files(evasion+"DOSHTTPResponseCode 429",
 			"<Files robots.txt>\n"+satisfy+"</Files>\n"+wordPress)},
+		{Name: "END does not reach the index", Want: "crawler-blocked", Files: files(engine+agent("bot", "NC")+"RewriteRule \\.html$ - [F]",
+			engine+"RewriteRule ^ - [END]")},
 		main("in front of a backend", limited, evasion+"ProxyPass / http://@ORIGIN@/"),
 	})
 }

@@ -20,7 +20,7 @@ func (m *model) Mend(wish sim.Wish) message.Message {
 	case rules.SpareFiles:
 		return func() string { return m.spareRobots(wish) }
 	case rules.RefuseWell:
-		return m.refuseWell
+		return func() string { return m.refuseWell(wish.Answer) }
 	case rules.KeyByClient:
 		return message.New("Take the client's address from the proxy, with RemoteIPHeader and RemoteIPInternalProxy.")
 	}
@@ -49,7 +49,7 @@ func (m *model) letIn(wish sim.Wish) string {
 		paste = m.unset(line.variables[0], agents)
 	case line != nil && line.isForAll && line.section.condition != nil && agents != "":
 		paste = m.passIf(line.section, agents)
-	case wish.IsRobots && (line != nil || wish.Answer.AskedPassword):
+	case wish.IsRobots && wish.Answer.URI == endpoint.RobotsPath && (line != nil || wish.Answer.AskedPassword):
 		sentence = message.Sprintf("Let robots.txt past.")
 		paste = m.openRobots(cause.access.at, cause.access)
 	}
@@ -138,7 +138,11 @@ func (m *model) spareRobots(wish sim.Wish) string {
 		"They leave robots.txt without a limit, and open it to every address."), paste)
 }
 
-func (m *model) refuseWell() string {
+func (m *model) refuseWell(refusal *sim.Answer) string {
+	if c, _ := refusal.Detail.(cause); c.requirement != nil {
+		return message.Sprintf("With Satisfy Any, a refused request goes on to the Require lines, and gets their status. " +
+			"Keep Satisfy Any to robots.txt.")
+	}
 	e := m.evasive
 	seconds, _ := e.number("dosblockingperiod", 10)
 	lines := []string{

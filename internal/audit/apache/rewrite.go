@@ -380,17 +380,29 @@ var emptyBranch = regexp.MustCompile(`\|(\||\)$|$)|(^|^\()\|`)
 
 // trap returns a condition that makes a rule apply to everyone, and what that line should be. It returns nil if there is none.
 func (rule *rule) trap() (cond *condition, mended string) {
+	readsAgent := func(c *condition) bool { return strings.Contains(strings.ToLower(c.arg(0)), "agent") }
 	for _, g := range rule.groups {
-		if cond = g.conditions[len(g.conditions)-1]; g.isOpen() {
-			return cond, strings.TrimSuffix(orFlag.ReplaceAllString(cond.line(), "$1$2"), " []")
+		switch own, line := g.trap(); {
+		case own == nil && slices.ContainsFunc(g.conditions, readsAgent): // the rule still tells clients apart
+			return nil, ""
+		case cond == nil:
+			cond, mended = own, line
 		}
-		for _, cond := range g.conditions {
-			if cond.regex == nil || cond.isNot || !emptyBranch.MatchString(cond.wanted) {
-				continue
-			}
-			if _, found := cond.regex.Match(sim.Value{Text: "\x00"}); found.Is(true) {
-				return cond, strings.Replace(cond.line(), cond.wanted, emptyBranch.ReplaceAllString(cond.wanted, "$1$2"), 1)
-			}
+	}
+	return cond, mended
+}
+
+// trap returns a condition that makes a group always hold.
+func (g *orGroup) trap() (cond *condition, mended string) {
+	if cond = g.conditions[len(g.conditions)-1]; g.isOpen() {
+		return cond, strings.TrimSuffix(orFlag.ReplaceAllString(cond.line(), "$1$2"), " []")
+	}
+	for _, cond := range g.conditions {
+		if cond.regex == nil || cond.isNot || !emptyBranch.MatchString(cond.wanted) {
+			continue
+		}
+		if _, found := cond.regex.Match(sim.Value{Text: "\x00"}); found.Is(true) {
+			return cond, strings.Replace(cond.line(), cond.wanted, emptyBranch.ReplaceAllString(cond.wanted, "$1$2"), 1)
 		}
 	}
 	return nil, ""

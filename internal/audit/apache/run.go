@@ -25,6 +25,7 @@ type run struct {
 	env           map[string]sim.Value
 	setAt         map[string]*directive
 	sections      []*section // that apply, in the order of their merging
+	admittedBy    []*section // those of the last pass
 	redirects     int
 	isSubrequest  bool // for the index of a folder, or a FallbackResource
 	cause         cause
@@ -64,6 +65,7 @@ func (m *model) Ask(w *sim.World, site *sim.Site, request *sim.Request, load sim
 			break
 		}
 		if r.isSubrequest {
+			r.hasEnded = false // a subrequest does not know of the flag END
 			continue
 		}
 		renamed := map[string]sim.Value{"redirect_status": {Text: "200"}}
@@ -93,9 +95,10 @@ func (r *run) process() (isAnswered bool) {
 		return true
 	}
 	r.runSetters(r.sections[servers:])
-	if !r.checkAccess(r.sections) {
+	if !r.isAdmitted() && !r.checkAccess(r.sections) {
 		return true
 	}
+	r.admittedBy = r.sections
 	isAnswered, moved := r.rewriteInFolder(servers)
 	switch {
 	case isAnswered, r.redirect(r.sections[servers:]):
@@ -106,6 +109,13 @@ func (r *run) process() (isAnswered bool) {
 		return false
 	}
 	return r.serve()
+}
+
+// isAdmitted reports whether Apache skips the access rules, because the last pass had the same sections.
+// With mod_evasive loaded, it knows only folders again.
+func (r *run) isAdmitted() bool {
+	isNoFolder := func(s *section) bool { return s.kind > inDirectory }
+	return slices.Equal(r.sections, r.admittedBy) && (r.evasive == nil || !slices.ContainsFunc(r.sections, isNoFolder))
 }
 
 // translate finds the file or the backend of a path.

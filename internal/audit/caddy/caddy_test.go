@@ -88,6 +88,8 @@ func TestCasesOnCaddy(t *testing.T) {
 	rig.RunCases(t, []simtest.Case{
 		site("abort", blocked, "@bots header_regexp User-Agent (?i)(bot|spider)\nabort @bots\n"+proxy),
 		site("abort comes after handle", "", "@bots header_regexp User-Agent bot\nabort @bots\nhandle {\n"+proxy+"}"),
+		site("two blocks with one matcher", blocked, isBot+"handle @bots {\nvars a b\n}\nhandle @bots {\nabort\n}\n"+proxy),
+		site("a matcher that is not tested again", "robots-blocked", "handle_path /robots* {\n}\nabort /robots*\n"+proxy),
 		site("robots.txt is spared", "crawler-blocked",
 			"@bots {\nheader_regexp User-Agent bot\nnot path /robots.txt\n}\nabort @bots\n"+proxy),
 		site("a snippet", blocked, "import block Googlebot\n"+proxy),
@@ -203,7 +205,7 @@ func generate(d simtest.Dice) simtest.Files {
 	test := func() string {
 		return d.Pick("", "", "not ") + d.Pick("path /robots.txt", "path *.html /api/*", "path /admin*",
 			"not path_regexp ^/[a-z]+\\.(txt|xml)$", // without "not", Caddy takes only one in a matcher
-			"header User-Agent *bot*", "header User-Agent *GPTBot*", "header !Referer", "query id=*", "method GET", "host *.example.com",
+			"header User-Agent *bot*", "header User-Agent *GPTBot*", "header !Referer", "query id=*", "method GET",
 			"remote_ip 10.0.0.0/8", "vars flag on", "vars {http.request.orig_uri.path} /robots.txt")
 	}
 	count := 0
@@ -220,7 +222,7 @@ func generate(d simtest.Dice) simtest.Files {
 	}
 	var lines func(depth int) string
 	line := func(depth int) string {
-		definition, name := matcher(test())
+		definition, name := matcher(d.Pick(test(), test(), test(), "host *.example.com", "not host *.example.com"))
 		switch d.IntN(9) {
 		case 0, 1:
 			definition, name = matcher("header_regexp User-Agent " + d.Pick("(?i)bot|spider", "GPTBot", "Baidu"))

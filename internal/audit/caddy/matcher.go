@@ -31,6 +31,18 @@ func (m *matcher) onlyPath() string {
 	return m.paths[0]
 }
 
+// isSame reports whether two matchers have one text, whatever their names.
+func (m *matcher) isSame(other *matcher) bool {
+	if m == nil || other == nil || m.node == nil || other.node == nil {
+		return m == other
+	}
+	return isSameText(m.from(1), other.from(1))
+}
+
+func isSameText(a, b *node) bool {
+	return slices.Equal(a.words, b.words) && slices.EqualFunc(a.block, b.block, isSameText)
+}
+
 func (m *matcher) weigh(r *run) sim.Truth {
 	all := sim.True
 	if m == nil {

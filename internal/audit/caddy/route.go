@@ -29,6 +29,9 @@ type route struct {
 	matcher *matcher // nil for all requests
 	inner   []*route
 	zones   []*zone
+	group   string // empty for a route that excludes no other
+	// isJoined is set if Caddy runs the route as a part of the one before it, without a second test.
+	isJoined bool
 }
 
 type zone struct {
@@ -64,7 +67,23 @@ func (c *compiler) readRoutes(block []*node, outer map[string]*matcher, isSorted
 		// Caddy's comparison is not transitive, so the result is the same only with the same sort.
 		sort.SliceStable(routes, func(i, j int) bool { return c.comesFirst(routes[i], routes[j]) })
 	}
+	group(routes)
 	return routes
+}
+
+// group makes the handle lines exclude each other, and the rewrite lines too. It joins neighbours that have one matcher.
+func group(routes []*route) {
+	isHandle := func(r *route) bool { return r.name == "handle" }
+	first := slices.IndexFunc(routes, isHandle)
+	hasHandles := slices.ContainsFunc(routes[first+1:], isHandle)
+	for i, r := range routes {
+		if r.name == "rewrite" || isHandle(r) && hasHandles {
+			r.group = r.name
+		}
+		if i > 0 && slices.Contains([]string{"handle", "rewrite", "uri"}, routes[i-1].name) && r.name != "handle_errors" {
+			r.isJoined = r.group == routes[i-1].group && r.matcher.isSame(routes[i-1].matcher)
+		}
+	}
 }
 
 func (c *compiler) comesFirst(a, b *route) bool {

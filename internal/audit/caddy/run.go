@@ -80,19 +80,20 @@ func (r *run) handleError(blocks []*route) {
 	r.gate = gate
 }
 
-// runRoutes reports whether the request was answered. Of several handle or rewrite lines, only the first that matches runs.
+// runRoutes reports whether the request was answered. Of the routes of one group, only the first that matches runs.
 func (r *run) runRoutes(routes []*route) (isAnswered bool) {
 	var taken []string
+	applies := false
 	for _, route := range routes {
-		if route.name == "handle_errors" || slices.Contains(taken, route.name) {
-			continue
-		}
 		before, gate := r.Tests, r.gate
-		if !r.applies(route) {
+		if !route.isJoined {
+			applies = route.name != "handle_errors" && !slices.Contains(taken, route.group) && r.applies(route)
+		}
+		if !applies {
 			continue
 		}
-		if route.name == "handle" || route.name == "rewrite" {
-			taken = append(taken, route.name)
+		if route.group != "" {
+			taken = append(taken, route.group)
 		}
 		if r.runRoute(route) {
 			return true

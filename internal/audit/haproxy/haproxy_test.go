@@ -168,6 +168,7 @@ func TestARemedyKeepsWhatTheLimitDid(t *testing.T) {
 		{"a key for all", table + "http-request track-sc0 hdr(host)\n" + limit, "track-sc2 src,"},
 		{"a ban beside it", track + "http-request deny if { src 10.0.0.0/8 } or " + over, "\nhttp-request deny if { src 10.0.0.0/8 }\n"},
 		{"a ban within it", track + "http-request deny unless { sc0_http_req_rate le 5 } !{ src 10.0.0.0/8 }", "a line of its own"},
+		{"no key", table + "http-request track-sc0\n" + limit, "track-sc2 src,"},
 		{"no free slot", track + "http-request track-sc1 src\nhttp-request track-sc2 src\n" + limit, "only exempt the files"},
 	} {
 		t.Run(c.name, func(t *testing.T) {

@@ -119,9 +119,9 @@ func (m *model) mendLimit(wish sim.Wish) string {
 	if slot == "" || m.trackedBy[filesTable] != nil && m.trackedBy[filesTable].proxy == limit.proxy {
 		return remedy(sentence, limit.replace(lines...))
 	}
-	key := m.trackedBy[t.table].args[0].written
-	if count := wish.Answer.RefusedBy; count != nil && count.IsShared() { // one client could use up robots.txt for all
-		key = "src"
+	key := "src" // with a key that all share, one client could use up robots.txt for all
+	if count, args := wish.Answer.RefusedBy, m.trackedBy[t.table].args; len(args) > 0 && (count == nil || !count.IsShared()) {
+		key = args[0].written
 	}
 	lines = append(lines,
 		"http-request set-var(txn.crawler_file) path if "+isFile,

@@ -116,9 +116,11 @@ var (
 // Compare starts the server, and fails the test wherever its status is not the model's, or it does harm that check does not report.
 func (trial *Trial) Compare(t *testing.T) (seen Seen) {
 	t.Helper()
+	hasOnePage := false // for the public
 	t.Run("real", func(t *testing.T) {
 		model := trial.Model(t)
 		trial.Start(t, trial.Dir, trial.Address)
+		hasOnePage = trial.get(t, "/", crawler.Browser.UserAgent).Body == trial.get(t, crawl.SomePage, crawler.Browser.UserAgent).Body
 		statuses := map[string]int{} // of a browser
 		defer func() { seen.Browser = statuses[crawl.SomePage] }()
 		for i, agent := range slices.Concat(agents, crawlerAgents()) {
@@ -141,10 +143,19 @@ func (trial *Trial) Compare(t *testing.T) (seen Seen) {
 			}
 		}
 	})
-	if result := trial.Check(t); seen.Harm != "" && !isReported(result) {
+	result := trial.Check(t)
+	isPrivate := len(result.Checked.Private) > 0 && hasOnePage
+	if seen.Harm != "" && !isReported(result) && !isPrivate {
 		t.Errorf("%s, but check reports only: %s", seen.Harm, Summary(result))
 	}
 	return seen
+}
+
+// get sends one request from a new client.
+func (trial *Trial) get(t *testing.T, target, agent string) Reply {
+	c := NewClient(t, trial.Address)
+	defer c.Close()
+	return c.Send(c.Request(Host, target, agent))
 }
 
 func crawlerAgents() (all []string) {
@@ -184,12 +195,7 @@ func (trial *Trial) expect(t *testing.T, c *Client, model sim.Model, request, fi
 
 func (trial *Trial) flood(t *testing.T, model sim.Model, agent string) (pages, idle int, isRobotsRefused bool) {
 	t.Helper()
-	first := func(target string) int {
-		c := NewClient(t, trial.Address)
-		defer c.Close()
-		return c.Send(c.Request(Host, target, agent)).Status
-	}
-	calmRobots, idle := first(endpoint.RobotsPath), first(crawl.SomePage)
+	calmRobots, idle := trial.get(t, endpoint.RobotsPath, agent).Status, trial.get(t, crawl.SomePage, agent).Status
 	c := NewClient(t, trial.Address)
 	defer c.Close()
 	page := c.Request(Host, crawl.SomePage, agent)
@@ -235,7 +241,8 @@ func (trial *Trial) Mend(t *testing.T, before Seen) (pasted int) {
 	}
 	after := trial.Compare(t)
 	isSame := after.BadBotPages == before.BadBotPages && rules.IsAnswered(after.BadBot) == rules.IsAnswered(before.BadBot)
-	if !isSame && after.Browser == before.Browser { // a rule against everyone is mended for everyone
+	wasForAll := after.Browser != before.Browser || !rules.IsAnswered(before.Browser) && before.BadBot == before.Browser
+	if !isSame && !wasForAll { // a rule against everyone is mended for everyone
 		t.Errorf("the remedies changed what a bot gets, from %+v to %+v", before, after)
 	}
 	return pasted

@@ -25,7 +25,10 @@ var robotsName = regexp.MustCompile(`(?i)robots.*\.txt$`)
 
 // loadAll reads each argument of check as a config or a robots.txt.
 func (in *input) loadAll(a *app, args []string) (inputs check.Inputs, err error) {
-	isRobots := func(arg string) bool { return robotsName.MatchString(filepath.Base(arg)) }
+	isRobots := func(arg string) bool {
+		info, err := os.Stat(arg)
+		return robotsName.MatchString(filepath.Base(arg)) && (err != nil || !info.IsDir())
+	}
 	if paths := slices.DeleteFunc(slices.Clone(args), isRobots); len(paths) > 0 || len(args) == 0 {
 		set, err := in.read(a, paths)
 		if err != nil {

@@ -48,6 +48,11 @@ func TestAFolderIsCheckedForEveryServer(t *testing.T) {
 	run(t, "trace", dir, "--host", "traefik.example").expect(0, "Saturated: 429")
 }
 
+func TestAFolderMayBeNamedAfterRobots(t *testing.T) {
+	dir := simtest.Write(t, simtest.Files{"ai.robots.txt/Caddyfile": otherServers["Caddyfile"]})
+	run(t, "check", filepath.Join(dir, "ai.robots.txt")).expect(1, "robots-blocked")
+}
+
 func TestWhatHasNoModelIsNeverAnAllClear(t *testing.T) {
 	for name, want := range map[string]string{
 		"main.tf":        "is Terraform code",

@@ -12,7 +12,6 @@ import (
 	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
 	"github.com/crawlbrake/crawlbrake/internal/web/crawler"
 	"github.com/crawlbrake/crawlbrake/internal/web/gate"
-	"github.com/crawlbrake/crawlbrake/internal/web/ranges"
 )
 
 // A requirement is a Require, an Allow or a Deny, or else a container of some.
@@ -189,14 +188,14 @@ func hasHostName(name string) expression {
 func parseNetworks(words []string) (networks []netip.Prefix, isValid bool) {
 	for _, word := range words {
 		address, mask, _ := strings.Cut(strings.TrimSuffix(word, "."), "/")
-		if dotted := net.ParseIP(mask).To4(); dotted != nil {
-			bits, _ := net.IPMask(dotted).Size()
-			word = address + "/" + strconv.Itoa(bits)
-		} else if dots := strings.Count(address, "."); dots < 3 && !strings.Contains(address, ":") {
+		if dots := strings.Count(address, "."); net.ParseIP(mask).To4() != nil {
+			word = address + "/" + mask
+		} else if dots < 3 && !strings.Contains(address, ":") {
 			word = address + strings.Repeat(".0", 3-dots) + "/" + strconv.Itoa(8*(dots+1))
 		}
-		parsed, _ := ranges.ParsePrefixes([]string{word}) // nil for a host name
-		networks = append(networks, parsed...)
+		if network := sim.ParseNetwork(word); network.IsValid() {
+			networks = append(networks, network)
+		}
 	}
 	return networks, len(networks) == len(words)
 }

@@ -135,7 +135,7 @@ func (p *expressionParser) word() string {
 }
 
 func (p *expressionParser) comparison(left, sign string) expression {
-	name := strings.TrimSuffix(strings.TrimPrefix(left, "%{"), "}")
+	name := nameIn(left)
 	var test func(r *run, v sim.Value) sim.Truth
 	switch sign {
 	case "=~", "!~":

@@ -2,7 +2,6 @@ package apache
 
 import (
 	"cmp"
-	"net/netip"
 	"path"
 	"slices"
 	"strings"
@@ -195,7 +194,7 @@ func (c *compiler) addSite(h *host) {
 		site.Proxy = c.main.proxy
 	}
 	if site.Proxy.Header != "" && site.Proxy.Trusted == nil {
-		site.Proxy.Trusted = []netip.Prefix{netip.PrefixFrom(netip.IPv4Unspecified(), 0)}
+		site.Proxy.Trusted = sim.AnyPeer()
 	}
 	if site.CatchAll { // its rules may send all but one name elsewhere
 		site.Hosts = h.guesses

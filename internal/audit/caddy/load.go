@@ -3,7 +3,6 @@ package caddy
 
 import (
 	"cmp"
-	"net/netip"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -209,7 +208,7 @@ func (m *model) addSites(blocks []*siteBlock) {
 	add := func(b *siteBlock, names ...string) *sim.Site {
 		site := m.AddSite(b.at, names, b.listens, b.at)
 		if m.trusts {
-			site.Proxy.Trusted = []netip.Prefix{netip.PrefixFrom(netip.IPv4Unspecified(), 0)}
+			site.Proxy.Trusted = sim.AnyPeer()
 		}
 		m.blockOf = append(m.blockOf, b)
 		return site

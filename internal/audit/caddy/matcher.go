@@ -99,11 +99,7 @@ type anyOf struct {
 }
 
 func (a *anyOf) weigh(r *run) sim.Truth {
-	holds := sim.False
-	for _, t := range a.shortlist.For(&r.Run, a.tests, func(t test) sim.Truth { return t(r) }) {
-		holds = holds.Or(t(r))
-	}
-	return holds
+	return a.shortlist.Any(&r.Run, a.tests, func(t test) sim.Truth { return t(r) })
 }
 
 func (c *compiler) readTest(n *node) test {

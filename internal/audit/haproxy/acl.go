@@ -158,7 +158,7 @@ func (r *run) weigh(c *condition) sim.Truth {
 	for _, b := range c.branches {
 		allTerms := sim.True
 		for _, t := range b.terms {
-			holds := r.weighACL(t.acl)
+			holds := t.acl.shortlist.Any(&r.Run, t.acl.tests, r.weighTest)
 			if t.isNot {
 				holds = holds.Not()
 			}
@@ -170,14 +170,6 @@ func (r *run) weigh(c *condition) sim.Truth {
 		return anyBranch.Not()
 	}
 	return anyBranch
-}
-
-func (r *run) weighACL(a *acl) sim.Truth {
-	holds := sim.False
-	for _, t := range a.shortlist.For(&r.Run, a.tests, r.weighTest) {
-		holds = holds.Or(r.weighTest(t))
-	}
-	return holds
 }
 
 func (r *run) weighTest(t *test) sim.Truth {

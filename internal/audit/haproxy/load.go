@@ -163,13 +163,11 @@ func (p *parser) startProxy(line words) {
 	case "defaults":
 		p.defaults = append(p.defaults, p.proxy)
 	case "listen":
-		p.proxy.isBackend = true
 		p.frontends = append(p.frontends, p.proxy)
 		p.backends[p.proxy.name] = p.proxy
 	case "frontend":
 		p.frontends = append(p.frontends, p.proxy)
 	case "backend":
-		p.proxy.isBackend = true
 		p.backends[p.proxy.name] = p.proxy
 	}
 }

@@ -47,20 +47,20 @@ func newModel(r *source.Reader, main *source.File) *model {
 
 // A proxy is a frontend, a backend, or both.
 type proxy struct {
-	at                            source.Line
-	name                          string
-	isHTTP, isBackend, isDisabled bool
-	listens                       []sim.Listen
-	servers                       []server
-	acls                          map[string]*acl
-	rules                         []*rule
-	views                         map[string]*view // by host
-	fallback                      *rule            // its default_backend
-	monitorURI, statsURI          string
-	hasStatsAuth                  bool
-	errorPages                    []errorPage
-	hosts                         []host
-	unread                        []sim.Problem
+	at                   source.Line
+	name                 string
+	isHTTP, isDisabled   bool
+	listens              []sim.Listen
+	servers              []server
+	acls                 map[string]*acl
+	rules                []*rule
+	views                map[string]*view // by host
+	fallback             *rule            // its default_backend
+	monitorURI, statsURI string
+	hasStatsAuth         bool
+	errorPages           []errorPage
+	hosts                []host
+	unread               []sim.Problem
 }
 
 // inherited returns what a proxy takes over from a defaults section.

@@ -3,7 +3,6 @@ package haproxy
 import (
 	"cmp"
 	"math"
-	"net"
 	"net/netip"
 	"slices"
 	"strconv"
@@ -12,7 +11,6 @@ import (
 	"github.com/crawlbrake/crawlbrake/internal/audit/sim"
 	"github.com/crawlbrake/crawlbrake/internal/audit/sim/pattern"
 	"github.com/crawlbrake/crawlbrake/internal/web/endpoint"
-	"github.com/crawlbrake/crawlbrake/internal/web/ranges"
 )
 
 // patterns are those of one ACL, or the keys of a map.
@@ -36,21 +34,8 @@ func (list *patterns) add(text string) {
 	if len(list.entries) == 1 {
 		list.found = map[string]int{}
 	}
-	e := entry{text: text, ignoresCase: list.ignoresCase, regex: pattern.New(text, list.ignoresCase), network: parseNetwork(text)}
+	e := entry{text: text, ignoresCase: list.ignoresCase, regex: pattern.New(text, list.ignoresCase), network: sim.ParseNetwork(text)}
 	list.entries = append(list.entries, e)
-}
-
-// parseNetwork also takes a mask with dots. The result is not valid for any other text.
-func parseNetwork(text string) netip.Prefix {
-	address, mask, _ := strings.Cut(text, "/")
-	if dotted := net.ParseIP(mask).To4(); dotted != nil {
-		bits, _ := net.IPMask(dotted).Size()
-		text = address + "/" + strconv.Itoa(bits)
-	}
-	if networks, err := ranges.ParsePrefixes([]string{text}); err == nil {
-		return networks[0]
-	}
-	return netip.Prefix{}
 }
 
 // linesOf returns the entries of a pattern file.
@@ -231,7 +216,7 @@ func (p *parser) tell(s *sample, list *patterns) {
 		header = s.arg(0)
 	}
 	switch {
-	case slices.ContainsFunc(s.converters, func(c call) bool { return strings.HasPrefix(c.name, "table_") }):
+	case slices.ContainsFunc(s.converters, call.isLookup):
 	case s.name == "src", sim.IsAddressHeader(header) && !strings.HasSuffix(s.name, "_cnt"):
 		p.tellAddresses(header, list)
 	case s.readsHost():

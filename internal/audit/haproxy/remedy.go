@@ -166,8 +166,7 @@ func (r *rule) withoutBans() (limit *rule, bans []string) {
 }
 
 func (t *test) readsCounter() bool {
-	isLookup := func(c call) bool { return strings.HasPrefix(c.name, "table_") }
-	return counterFetch.MatchString(t.sample.name) || slices.ContainsFunc(t.sample.converters, isLookup)
+	return counterFetch.MatchString(t.sample.name) || slices.ContainsFunc(t.sample.converters, call.isLookup)
 }
 
 func (r *rule) isBeforeRequest() bool { return onConnection <= r.stage && r.stage < onRequest }

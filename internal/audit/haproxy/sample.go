@@ -29,6 +29,8 @@ type call struct {
 
 func (c call) isMap() bool { return c.entries != nil }
 
+func (c call) isLookup() bool { return strings.HasPrefix(c.name, "table_") }
+
 func (c call) arg(i int) string {
 	if i >= len(c.args) {
 		return ""
@@ -240,7 +242,7 @@ func (r *run) headers(c call) (values []value) {
 
 func (r *run) fetch(s *sample) value {
 	path, query, hasQuery := strings.Cut(r.target.Text, "?")
-	base := r.Input("Host").Plus(r.target.With(path))
+	base := func() sim.Value { return r.Input("Host").Plus(r.target.With(path)) }
 	switch s.name {
 	case "src":
 		return text(r.Peer).as(asAddress)
@@ -261,9 +263,9 @@ func (r *run) fetch(s *sample) value {
 		}
 		return text(r.target).missing()
 	case "base", "base32":
-		return text(base)
+		return text(base())
 	case "base32+src":
-		return text(base.Plus(r.Peer))
+		return text(base().Plus(r.Peer))
 	case "url32+src":
 		return text(r.Input("Host").Plus(r.target).Plus(r.Peer))
 	case "method":
@@ -322,7 +324,7 @@ func (r *run) convert(v value, c call) value {
 	switch {
 	case c.isMap():
 		return lookUp(v, c)
-	case strings.HasPrefix(c.name, "table_"):
+	case c.isLookup():
 		return r.readCounter(column{cmp.Or(c.arg(0), r.proxy.name), strings.TrimPrefix(c.name, "table_")}, v.Value)
 	case c.name == "add", c.name == "sub":
 		return r.add(v.as(asNumber), c)

@@ -2,7 +2,6 @@ package haproxy
 
 import (
 	"maps"
-	"net/netip"
 	"slices"
 	"strings"
 
@@ -171,7 +170,7 @@ func (m *model) addSite(frontend *proxy, at source.Line, names ...string) {
 	}
 	site := m.AddSite(at, names, frontend.listens, scopes...)
 	if slices.ContainsFunc(frontend.listens, func(l sim.Listen) bool { return l.ProxyProtocol }) {
-		site.Proxy.Trusted = []netip.Prefix{netip.PrefixFrom(netip.IPv4Unspecified(), 0)}
+		site.Proxy.Trusted = sim.AnyPeer()
 	}
 	m.frontendOf = append(m.frontendOf, frontend)
 }

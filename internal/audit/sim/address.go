@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"net"
 	"net/netip"
 	"path/filepath"
 	"regexp"
@@ -67,3 +68,19 @@ func TestOfHeader(name string) gate.Tests {
 
 // headerTests saves each request a dozen regexes for each header.
 var headerTests sync.Map
+
+// ParseNetwork takes an address or a network, whose mask may have dots. The result is not valid for any other text.
+func ParseNetwork(text string) netip.Prefix {
+	address, mask, _ := strings.Cut(text, "/")
+	if dotted := net.ParseIP(mask).To4(); dotted != nil {
+		bits, _ := net.IPMask(dotted).Size()
+		text = address + "/" + strconv.Itoa(bits)
+	}
+	if networks, err := ranges.ParsePrefixes([]string{text}); err == nil {
+		return networks[0]
+	}
+	return netip.Prefix{}
+}
+
+// AnyPeer is the Trusted of a Proxy whose addresses do not matter.
+func AnyPeer() []netip.Prefix { return []netip.Prefix{netip.PrefixFrom(netip.IPv4Unspecified(), 0)} }

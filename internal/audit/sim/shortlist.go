@@ -34,3 +34,12 @@ func (s *Shortlist[T]) For(r *Run, all []T, weigh func(T) Truth) []T {
 	s.byAgent[agent] = left
 	return left
 }
+
+// Any returns whether any of the items holds.
+func (s *Shortlist[T]) Any(r *Run, all []T, weigh func(T) Truth) Truth {
+	holds := False
+	for _, item := range s.For(r, all, weigh) {
+		holds = holds.Or(weigh(item))
+	}
+	return holds
+}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math"
 	"net"
-	"net/netip"
 	"regexp"
 	"slices"
 	"strconv"
@@ -288,7 +287,7 @@ func (m *model) addSites(e *entryPoint) {
 		}
 		site := m.AddSite(routers[0].at, names, listens, scopes...)
 		if e.trustsProxy() || e.settings.get("proxyProtocol") != nil {
-			site.Proxy.Trusted = []netip.Prefix{netip.PrefixFrom(netip.IPv4Unspecified(), 0)}
+			site.Proxy.Trusted = sim.AnyPeer()
 		}
 		m.entryOf = append(m.entryOf, e)
 		m.routersOf = append(m.routersOf, routers)

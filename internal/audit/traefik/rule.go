@@ -83,11 +83,7 @@ func (p ruleReader) compile(e ast.Expr) test {
 func anyOf(terms []test) test {
 	var shortlist sim.Shortlist[test]
 	return func(r *run) sim.Truth {
-		holds := sim.False
-		for _, term := range shortlist.For(&r.Run, terms, func(term test) sim.Truth { return term(r) }) {
-			holds = holds.Or(term(r))
-		}
-		return holds
+		return shortlist.Any(&r.Run, terms, func(term test) sim.Truth { return term(r) })
 	}
 }
 
